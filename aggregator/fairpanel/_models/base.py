@@ -1,0 +1,51 @@
+"""The interface of every model: fit on a project, then label any task from the fit."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from fairpanel._arrays import Floats
+from fairpanel._panel import Panel
+from fairpanel._votes import Votes
+
+
+@dataclass(frozen=True)
+class Options:
+    method: str
+    fairness: str = "none"
+    max_iter: int | None = None  # None: the model's own default, as for `tol`
+    tol: float | None = None
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """What a model learnt about one scale. It holds nothing per task.
+
+    The first axis of `by_annotator` and `by_group` arrays follows the votes and the panel that
+    come with it. Entries for an annotator or group that the fit never saw are NaN.
+    """
+
+    shared: dict[str, Floats] = field(default_factory=dict)
+    by_annotator: dict[str, Floats] = field(default_factory=dict)
+    by_group: dict[str, Floats] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Soft labels, rows by classes, with a 90% interval where the model gives one."""
+
+    probabilities: Floats
+    lower: Floats | None = None
+    upper: Floats | None = None
+
+
+class Model(Protocol):
+    """A module with these two functions."""
+
+    def fit(
+        self, votes: Votes, panel: Panel, options: Options, start: Parameters | None
+    ) -> Parameters: ...
+
+    def label(
+        self, parameters: Parameters, votes: Votes, panel: Panel, options: Options
+    ) -> Estimate:
+        """A row's label depends on the parameters and that row's votes alone."""

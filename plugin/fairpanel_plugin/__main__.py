@@ -1,0 +1,3 @@
+from fairpanel_plugin.cli import main
+
+main(prog_name="fairpanel")
