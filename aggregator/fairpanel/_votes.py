@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from fairpanel._arrays import Codes, Floats
+from fairpanel._arrays import Codes, Flags, Floats
 
 _TIE = 1e-9
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
@@ -47,6 +48,24 @@ class Votes:
         cell = self.row.astype(np.int64) * self.n_classes + self.label
         flat = np.bincount(cell, weights, minlength=self.n_rows * self.n_classes)
         return flat.reshape(self.n_rows, self.n_classes).astype(np.float64, copy=False)
+
+    def where(self, keep: Flags) -> tuple["Votes", Codes]:
+        """The votes that `keep` marks, and the rows that they came from."""
+        row, rows = _renumber(self.row[keep], self.n_rows)
+        kept = replace(
+            self,
+            tasks=self.tasks[rows],
+            questions=self.questions[rows],
+            row=row,
+            annotator=self.annotator[keep],
+            label=self.label[keep],
+        )
+        return kept, rows
+
+    def among_voters(self) -> tuple["Votes", Codes]:
+        """The same votes with only those annotators who cast one, and who they were."""
+        annotator, voters = _renumber(self.annotator, self.n_annotators)
+        return replace(self, n_annotators=len(voters), annotator=annotator), voters
 
 
 @dataclass(frozen=True)
@@ -132,23 +151,53 @@ def _encode_part(
         )
         row = inverse.astype(np.int32)
         tasks, questions = tasks[pairs // len(names)], names[pairs % len(names)]
-    slot = row.astype(np.int64) * n_annotators + annotator
+    return Votes(scale, tasks, questions, n_annotators, *_latest(row, annotator, label))
+
+
+def _latest(row: Codes, annotator: Codes, label: Codes) -> tuple[Codes, Codes, Codes]:
+    """Votes sorted by row and annotator, keeping each annotator's last on a row."""
+    annotator_bits, label_bits = int(annotator.max()).bit_length(), int(label.max()).bit_length()
+    slot = row.astype(np.int64) << annotator_bits | annotator
+    if int(slot.max()).bit_length() + label_bits < 64:
+        # Sorting packed values is ten times quicker than a stable argsort, but forgets which
+        # of two votes came last.
+        packed = slot << label_bits | label
+        packed.sort()
+        labels = (packed & (1 << label_bits) - 1).astype(np.int32)
+        packed >>= label_bits
+        if (packed[1:] != packed[:-1]).all():
+            annotators = (packed & (1 << annotator_bits) - 1).astype(np.int32)
+            return (packed >> annotator_bits).astype(np.int32), annotators, labels
     order = np.argsort(slot, kind="stable")
     latest = order[np.append(np.diff(slot[order]) != 0, True)]
-    return Votes(
-        scale, tasks, questions, n_annotators, row[latest], annotator[latest], label[latest]
-    )
+    return row[latest], annotator[latest], label[latest]
+
+
+def _renumber(codes: Codes, size: int) -> tuple[Codes, Codes]:
+    """Codes without gaps, and the old code of each new one."""
+    used = np.zeros(size, bool)
+    used[codes] = True
+    old = np.flatnonzero(used).astype(np.int32)
+    return (codes if len(old) == size else (used.cumsum(dtype=np.int32) - 1)[codes]), old
 
 
 def _codes(column: pd.Series) -> tuple[Codes, pd.Index]:
     """Codes in the values' natural order, so that the order of the input's rows leaves no trace."""
     codes, found = pd.factorize(column)
     values = pd.Index(np.asarray(found))
-    if pd.api.types.is_numeric_dtype(values):
-        order = values.argsort()
-    else:
-        keys = [natural_order(value) for value in values.tolist()]
-        order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
+    numeric = pd.api.types.is_numeric_dtype(values)
+    order = values.argsort() if numeric else _natural_argsort(list(map(str, values.tolist())))
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order))
     return rank[codes], values[order]
+
+
+def _natural_argsort(texts: list[str]) -> NDArray[np.intp]:
+    """The order that `natural_order` gives, without building a key for each of a million ids."""
+    is_number = _NUMBER.fullmatch
+    size = np.array([float(text) if is_number(text) else np.inf for text in texts])
+    order = size.argsort()
+    if (size[order[1:]] == size[order[:-1]]).any():
+        by_text = np.array(sorted(range(len(texts)), key=texts.__getitem__), np.intp)
+        order = by_text[size[by_text].argsort(kind="stable")]
+    return order
