@@ -1,0 +1,34 @@
+"""What we remember about one task: its votes, and the predictions of ours that it holds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Published:
+    """One of our predictions, reduced to what tells whether it is still right."""
+
+    id: int | None  # a bulk import does not say which id it gave
+    fingerprint: str
+    labels: dict[str, str]  # by question
+    numbers: list[float]  # every probability, in a fixed order
+
+
+@dataclass(frozen=True)
+class Record:
+    task: int
+    finished: bool
+    overlap: int
+    answers: dict[str, dict[str, str]]  # user id -> question -> label
+    ours: list[Published] = field(default_factory=list)
+    foreign: int = 0  # predictions of other models
+    annotations: int = 0  # as Label Studio counts them
+    abstained: list[str] = field(default_factory=list)  # saw the task and gave no answer
+    options: dict[str, Any] = field(default_factory=dict)  # the task's dynamic choices
+    dropped: int = 0  # votes for labels that the config no longer has
+    gold: Any = None  # the value in the gold column
+    columns: dict[str, Any] = field(default_factory=dict)  # our columns in the task's data
+
+    @property
+    def votes(self) -> int:
+        return sum(map(len, self.answers.values()))

@@ -1,0 +1,42 @@
+"""Every Redis key of the service."""
+
+FORMAT = "fairpanel:format"
+SERVICE = "fairpanel:service"  # hash: values that belong to no project
+MEMBERS = "fairpanel:members"  # hash: user id -> e-mail
+CONNECTED = "fairpanel:connected"  # hash: project id -> webhook secret
+COUNTERS = "fairpanel:counters"  # hash: totals for /metrics
+
+DUE = "fairpanel:due"  # sorted set: "job:project" by the time that it should run
+RUNNING = "fairpanel:running"  # sorted set: "job:project" by the end of its lease
+HOLDERS = "fairpanel:holders"  # hash: "job:project" -> the token of its lease
+QUEUED = "fairpanel:queued"  # hash: "job:project" -> "RQ job id, time"
+WAKE = "fairpanel:wake"  # list of at most one item, for the dispatcher to block on
+WORKERS = "fairpanel:workers"  # sorted set: "queue:name" by the time that it counts as dead
+
+QUEUES = {"fast": "fairpanel-fast", "slow": "fairpanel-slow"}
+
+
+def attempts(client: str) -> str:
+    return f"fairpanel:attempts:{client}"
+
+
+class ProjectKeys:
+    def __init__(self, project: int) -> None:
+        prefix = f"fairpanel:project:{project}"
+        self.connection = f"{prefix}:connection"  # hash: settings, roster, gold
+        self.kept = f"{prefix}:kept"  # hash: history, alerts, what we changed in Label Studio
+        self.state = f"{prefix}:state"  # hash: progress of the jobs, the fit, the last audit
+        self.tasks = f"{prefix}:tasks"  # hash: task id -> record
+        self.totals = f"{prefix}:totals"  # hash: sums over the records, and the read clock
+        self.hints = f"{prefix}:hints"  # sorted set: tasks to read again, by generation
+        self.backlog = f"{prefix}:backlog"  # the same, for tasks whose label may be wrong
+        # Sets of the tasks that each writing job has claimed and not yet accounted for.
+        self.claims = {job: f"{prefix}:claims:{job}" for job in ("label", "aggregate")}
+
+    @property
+    def mirror(self) -> list[str]:
+        return [self.tasks, self.totals, self.hints, self.backlog, *self.claims.values()]
+
+    @property
+    def all(self) -> list[str]:
+        return [self.connection, self.kept, self.state, *self.mirror]

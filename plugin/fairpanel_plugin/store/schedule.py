@@ -1,0 +1,176 @@
+"""Which job is due for which project, and who runs it now.
+
+A request makes a job due. Starting it moves it from `due` to `running`, so a request that comes
+in meanwhile makes it due again and is never lost. A lease that nobody renews makes it due too.
+"""
+
+import secrets
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from redis import Redis
+
+from fairpanel_plugin.store import keys
+
+LEASE_SECONDS = 10
+_WORKER_SECONDS = 10
+_MOST_HINTS = 10_000
+
+_PRELUDE = f"""
+local DUE, RUNNING, HOLDERS = '{keys.DUE}', '{keys.RUNNING}', '{keys.HOLDERS}'
+local CONNECTED, QUEUED, WAKE = '{keys.CONNECTED}', '{keys.QUEUED}', '{keys.WAKE}'
+local clock = redis.call('TIME')
+local now = clock[1] + clock[2] / 1e6
+local function wake()
+  if redis.call('LLEN', WAKE) == 0 then redis.call('RPUSH', WAKE, 1) end
+end
+local function request(name, delay)
+  local at = redis.call('ZSCORE', DUE, name)
+  if not at or tonumber(at) > now + delay then
+    redis.call('ZADD', DUE, now + delay, name)
+    wake()
+  end
+end
+local function connected(name)
+  return redis.call('HEXISTS', CONNECTED, string.match(name, '%d+$')) == 1
+end
+"""
+_REQUEST = "if connected(ARGV[1]) then request(ARGV[1], tonumber(ARGV[2])) end"
+_HINT = f"""
+if redis.call('HGET', CONNECTED, ARGV[1]) ~= ARGV[2] then return 0 end
+redis.call('HSET', KEYS[2], 'webhook_at', tostring(now))
+redis.call('HINCRBY', '{keys.COUNTERS}', 'webhooks', 1)
+if #ARGV > 2 and redis.call('ZCARD', KEYS[1]) < {_MOST_HINTS} then
+  for i = 3, #ARGV do redis.call('ZINCRBY', KEYS[1], 1, ARGV[i]) end
+  request('label:' .. ARGV[1], 0)
+else
+  request('sync:' .. ARGV[1], 0)
+end
+return 1
+"""
+_START = f"""
+local name = ARGV[1]
+redis.call('HDEL', QUEUED, name)
+if not connected(name) then redis.call('ZREM', DUE, name) return 0 end
+if tonumber(redis.call('ZSCORE', RUNNING, name) or 0) > now then return 0 end
+redis.call('ZREM', DUE, name)
+redis.call('ZADD', RUNNING, now + {LEASE_SECONDS}, name)
+redis.call('HSET', HOLDERS, name, ARGV[2])
+return 1
+"""
+_RENEW = f"""
+if redis.call('HGET', HOLDERS, ARGV[1]) ~= ARGV[2] then return 0 end
+redis.call('ZADD', RUNNING, now + {LEASE_SECONDS}, ARGV[1])
+return connected(ARGV[1]) and 1 or 0
+"""
+_FINISH = """
+if redis.call('HGET', HOLDERS, ARGV[1]) ~= ARGV[2] then return end
+redis.call('HDEL', HOLDERS, ARGV[1])
+redis.call('ZREM', RUNNING, ARGV[1])
+if ARGV[3] and connected(ARGV[1]) then request(ARGV[1], tonumber(ARGV[3])) end
+wake()
+"""
+_READY = """
+for _, name in ipairs(redis.call('ZRANGEBYSCORE', RUNNING, '-inf', now)) do
+  redis.call('ZREM', RUNNING, name)
+  redis.call('HDEL', HOLDERS, name)
+  request(name, 0)
+end
+local ready = {}
+for _, name in ipairs(redis.call('ZRANGEBYSCORE', DUE, '-inf', now)) do
+  if not redis.call('ZSCORE', RUNNING, name) then table.insert(ready, name) end
+end
+return ready
+"""
+# A job that a worker took from its queue and never started is queued again after a moment.
+_MARK_QUEUED = """
+local id, at = string.match(redis.call('HGET', QUEUED, ARGV[1]) or '', '(%S+) (%S+)')
+if id and (now - tonumber(at) < 5 or redis.call('LPOS', KEYS[1], id)) then return 0 end
+if not redis.call('ZSCORE', DUE, ARGV[1]) then return 0 end
+redis.call('HSET', QUEUED, ARGV[1], ARGV[2] .. ' ' .. now)
+return 1
+"""
+_SWEEP = """
+for _, project in ipairs(redis.call('HKEYS', CONNECTED)) do
+  request('sync:' .. project, tonumber(ARGV[1]))
+end
+"""
+_BEAT = f"""
+redis.call('ZREMRANGEBYSCORE', '{keys.WORKERS}', '-inf', now)
+for i = 1, #ARGV do redis.call('ZADD', '{keys.WORKERS}', now + {_WORKER_SECONDS}, ARGV[i]) end
+return redis.call('ZRANGE', '{keys.WORKERS}', 0, -1)
+"""
+_SCRIPTS = (_REQUEST, _HINT, _START, _RENEW, _FINISH, _READY, _MARK_QUEUED, _SWEEP, _BEAT)
+
+
+class LeaseLostError(Exception):
+    """Another worker has taken over the job, or the project is being disconnected."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    job: str
+    project: int
+    token: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.job}:{self.project}"
+
+
+class Schedule:
+    def __init__(self, redis: Redis) -> None:
+        self._redis: Any = redis
+        self._scripts = {body: self._redis.register_script(_PRELUDE + body) for body in _SCRIPTS}
+
+    def request(self, job: str, project: int, delay: float = 0) -> None:
+        """Have the job run within `delay` seconds."""
+        self._run(_REQUEST, f"{job}:{project}", delay)
+
+    def hint(self, project: int, secret: str, tasks: list[int]) -> bool:
+        """Note a webhook in one round trip: these tasks changed or, with none, something did."""
+        of = keys.ProjectKeys(project)
+        return bool(self._scripts[_HINT]([of.hints, of.state], [project, secret, *tasks]))
+
+    def sweep(self, within: float) -> None:
+        self._run(_SWEEP, within)
+
+    def start(self, job: str, project: int) -> Lease | None:
+        lease = Lease(job, project, secrets.token_hex(8))
+        return lease if self._run(_START, lease.name, lease.token) else None
+
+    def renew(self, lease: Lease) -> None:
+        if not self._run(_RENEW, lease.name, lease.token):
+            raise LeaseLostError
+
+    def finish(self, lease: Lease, again_in: float | None) -> None:
+        self._run(_FINISH, lease.name, lease.token, *([] if again_in is None else [again_in]))
+
+    def ready(self) -> list[tuple[str, int]]:
+        """The jobs that are due and not running, longest waiting first."""
+        names = (name.decode().split(":") for name in self._run(_READY))
+        return [(job, int(project)) for job, project in names]
+
+    def mark_queued(self, job: str, project: int, queue_key: str, job_id: str) -> bool:
+        """False when the job is in its queue already, which keeps the queue bounded."""
+        return bool(self._scripts[_MARK_QUEUED]([queue_key], [f"{job}:{project}", job_id]))
+
+    def wait(self, seconds: float) -> None:
+        """Block until something may have become due."""
+        self._redis.blpop([keys.WAKE], seconds)
+
+    def is_running(self, project: int) -> bool:
+        live = self._redis.zrangebyscore(keys.RUNNING, self._redis.time()[0], "+inf")
+        return any(name.endswith(b":%d" % project) for name in live)
+
+    def workers(self, *alive: str) -> Counter[str]:
+        """Count the live workers of each queue, after noting that those named are alive."""
+        return Counter(name.decode().split(":")[0] for name in self._run(_BEAT, *alive))
+
+    def retire(self, *workers: str) -> None:
+        if workers:
+            self._redis.zrem(keys.WORKERS, *workers)
+
+    def _run(self, body: str, *args: object) -> Any:
+        return self._scripts[body]([], args)

@@ -1,0 +1,58 @@
+"""Writing our predictions. No call here is safe to repeat without reading first."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from fairpanel_plugin.studio.client import TIMEOUT, Studio
+from fairpanel_plugin.studio.errors import NotFoundError
+
+MODEL_VERSION = "fairpanel"
+
+Prediction = dict[str, Any]  # `result` and `score`
+
+_SECONDS_PER_TASK = 0.005  # a bulk import recounts the whole project before it answers
+
+
+def split_predictions(task: Mapping[str, Any]) -> tuple[list[dict[str, Any]], int]:
+    """Our predictions on a task, oldest first, and the number of other models'."""
+    predictions = sorted(task.get("predictions") or [], key=lambda prediction: prediction["id"])
+    ours = [p for p in predictions if p.get("model_version") == MODEL_VERSION]
+    return ours, len(predictions) - len(ours)
+
+
+def create_prediction(studio: Studio, task: int, prediction: Prediction) -> int:
+    with studio.sdk() as sdk:
+        return int(sdk.predictions.create(task=task, model_version=MODEL_VERSION, **prediction).id)
+
+
+def update_prediction(studio: Studio, id: int, task: int, prediction: Prediction) -> None:
+    with studio.sdk() as sdk:
+        sdk.predictions.update(id, task=task, **prediction)
+
+
+def delete_prediction(studio: Studio, id: int) -> None:
+    with suppress(NotFoundError), studio.sdk() as sdk:
+        sdk.predictions.delete(id)
+
+
+def import_predictions(
+    studio: Studio, project: int, predictions: Mapping[int, Prediction], project_size: int
+) -> int:
+    """Returns how many were created: Label Studio drops those it dislikes without a word."""
+    body = [{"task": task, "model_version": MODEL_VERSION, **p} for task, p in predictions.items()]
+    timeout = TIMEOUT + _SECONDS_PER_TASK * (project_size + len(body))
+    with studio.sdk() as sdk:
+        answer = sdk.projects.import_predictions(
+            project, request=body, request_options={"timeout_in_seconds": int(timeout)}
+        )
+    return int(answer.created)
+
+
+def clear_predictions(studio: Studio, project: int, tasks: Sequence[int]) -> None:
+    """Delete every model's predictions on these tasks."""
+    if tasks:  # an empty selection would mean the whole project
+        body = {"selectedItems": {"all": False, "included": list(tasks)}}
+        studio.request(
+            "POST", "/api/dm/actions/", body=body, id="delete_tasks_predictions", project=project
+        )

@@ -1,0 +1,73 @@
+"""Projects and members."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fairpanel_plugin.studio.client import Studio
+
+_COUNTS = "task_number,finished_task_number,total_annotations_number,total_predictions_number"
+
+
+@dataclass(frozen=True)
+class ProjectInfo:
+    """The fields that we use. The others hold secrets, and go no further than this module."""
+
+    id: int
+    title: str
+    description: str
+    created_at: str
+    config: str
+    overlap: int
+    model_version: str
+    prefills: bool  # show_collab_predictions
+    tasks: int
+    finished: int
+    annotations: int
+    predictions: int
+
+
+def get_project(studio: Studio, project: int) -> ProjectInfo:
+    return _info(studio.request("GET", f"/api/projects/{project}/", include=_COUNTS))
+
+
+def list_projects(studio: Studio) -> list[ProjectInfo]:
+    projects: list[ProjectInfo] = []
+    page = 1
+    while True:
+        answer = studio.request("GET", "/api/projects/", page=page, page_size=100)
+        projects += map(_info, answer["results"])
+        if not answer["next"]:
+            return projects
+        page += 1
+
+
+def update_project(studio: Studio, project: int, **settings: Any) -> None:
+    # Label Studio recounts every task before it answers a change of overlap.
+    with studio.sdk() as sdk:
+        sdk.projects.update(project, **settings, request_options={"timeout_in_seconds": 600})
+
+
+def list_members(studio: Studio) -> dict[str, str]:
+    """E-mails by user id."""
+    return {str(user["id"]): user["email"] for user in studio.request("GET", "/api/users/")}
+
+
+def check_token(studio: Studio) -> None:
+    studio.request("GET", "/api/current-user/whoami")
+
+
+def _info(project: dict[str, Any]) -> ProjectInfo:
+    return ProjectInfo(
+        id=project["id"],
+        title=project["title"] or "",
+        description=project["description"] or "",
+        created_at=project["created_at"],
+        config=project["label_config"] or "<View/>",
+        overlap=project["maximum_annotations"],
+        model_version=project["model_version"] or "",
+        prefills=project["show_collab_predictions"],
+        tasks=project.get("task_number") or 0,
+        finished=project.get("finished_task_number") or 0,
+        annotations=project.get("total_annotations_number") or 0,
+        predictions=project.get("total_predictions_number") or 0,
+    )

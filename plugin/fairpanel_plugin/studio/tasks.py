@@ -1,0 +1,97 @@
+"""Reading tasks. Every read is checked against the total, so a short one is an error."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fairpanel_plugin.studio.client import Studio
+from fairpanel_plugin.studio.errors import UnavailableError
+
+Task = dict[str, Any]
+
+PAGE_SIZE = 1000
+IDS_PER_READ = 200  # they go into the URL
+
+# One flat list, which also picks the fields inside annotations.
+WITH_VOTES = (
+    "id,data,is_labeled,overlap,predictions,"
+    "annotations,result,completed_by,was_cancelled,parent_prediction,created_at,updated_at"
+)
+WITH_PREDICTIONS = "id,predictions"
+
+
+@dataclass(frozen=True)
+class Page:
+    tasks: list[Task]
+    is_last: bool
+
+
+def read_page(
+    studio: Studio,
+    project: int,
+    *,
+    after: int = 0,
+    changed_since: str | None = None,
+    model_version: str | None = None,
+    size: int = PAGE_SIZE,
+    include: str = WITH_VOTES,
+) -> Page:
+    """The next tasks by id. Unlike page numbers, ids do not shift when a task is deleted."""
+    filters = [_filter("id", "greater", "Number", after)]
+    if changed_since:
+        filters.append(_filter("updated_at", "greater", "Datetime", changed_since))
+    if model_version:
+        filters.append(_filter("predictions_model_versions", "contains", "List", [model_version]))
+    query = {"filters": {"conjunction": "and", "items": filters}, "ordering": ["tasks:id"]}
+    tasks, total = _list(studio, project, query, size, include)
+    if total and not tasks:
+        raise UnavailableError("Label Studio listed fewer tasks than it counted.")
+    return Page(tasks, len(tasks) >= total)
+
+
+def read_all(studio: Studio, project: int, include: str) -> Iterator[list[Task]]:
+    page = read_page(studio, project, include=include)
+    yield page.tasks
+    while not page.is_last:
+        page = read_page(studio, project, after=page.tasks[-1]["id"], include=include)
+        yield page.tasks
+
+
+def read_tasks(
+    studio: Studio, project: int, ids: Sequence[int], include: str = WITH_VOTES
+) -> list[Task]:
+    """Those of the tasks that exist in the project."""
+    found: list[Task] = []
+    for at in range(0, len(ids), IDS_PER_READ):
+        chunk = list(ids[at : at + IDS_PER_READ])
+        query = {"selectedItems": {"all": False, "included": chunk}}
+        tasks, total = _list(studio, project, query, IDS_PER_READ, include)
+        if len(tasks) == total:
+            found += tasks
+        elif tasks:  # the server caps the page size
+            rest = set(chunk) - {task["id"] for task in tasks}
+            found += tasks + read_tasks(studio, project, sorted(rest), include)
+        else:
+            raise UnavailableError("Label Studio listed fewer tasks than it counted.")
+    return found
+
+
+def _filter(column: str, operator: str, kind: str, value: Any) -> dict[str, Any]:
+    return {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
+
+
+def _list(
+    studio: Studio, project: int, query: dict[str, Any], size: int, include: str
+) -> tuple[list[Task], int]:
+    answer = studio.request(
+        "GET",
+        "/api/tasks/",
+        project=project,
+        query=json.dumps(query, separators=(",", ":")),
+        page_size=size,
+        fields="all",
+        include=include,
+        resolve_uri="false",  # or storage URLs come back rewritten
+    )
+    return answer["tasks"], answer["total"]

@@ -1,0 +1,76 @@
+"""The webhook route. It runs inside an annotator's Submit, so it only notes a hint in Redis."""
+
+import hmac
+import json
+from typing import Any
+
+from flask import Blueprint, Response, abort, request
+
+from fairpanel_plugin.store import Store
+
+SECRET_HEADER = "X-Fairpanel-Secret"
+ACTIONS = (
+    "ANNOTATION_CREATED",
+    "ANNOTATION_UPDATED",
+    "ANNOTATIONS_CREATED",
+    "ANNOTATIONS_DELETED",
+    "TASKS_CREATED",
+    "TASKS_DELETED",
+    "PROJECT_UPDATED",
+)
+MAX_BODY_BYTES = 5 * 2**20
+
+_MOST_TASKS = 200  # a sync reads more than these faster
+_LARGEST_ID = 2**63 - 1
+
+
+def webhook_url(public_url: str, project: int) -> str:
+    return f"{public_url}/webhook/{project}"
+
+
+def webhook_routes(store: Store) -> Blueprint:
+    routes = Blueprint("webhook", __name__)
+    known: dict[int, str] = {}  # saves a round trip; `hint` checks the secret again
+
+    @routes.post("/webhook/<int:project>")
+    def receive(project: int) -> Response:
+        secret = request.headers.get(SECRET_HEADER, "")
+        if not _same(secret, known.get(project)):
+            if not _same(secret, store.project(project).secret()):
+                abort(401, "Wrong secret, or the project is not connected.")
+            known[project] = secret
+        request.max_content_length = MAX_BODY_BYTES
+        try:
+            tasks = hinted_tasks(request.get_data(cache=False))
+        except ValueError as error:
+            abort(400, str(error))
+        if not store.schedule.hint(project, secret, tasks):
+            known.pop(project, None)
+            abort(401, "Wrong secret, or the project is not connected.")
+        return Response(b'{"status":"accepted"}', mimetype="application/json")
+
+    return routes
+
+
+def hinted_tasks(body: bytes) -> list[int]:
+    """The tasks that an event says have changed; none when it does not say which."""
+    try:
+        event = json.loads(body)
+    except (ValueError, RecursionError):
+        raise ValueError("The body is not JSON, or is nested too deeply.") from None
+    if not isinstance(event, dict) or not isinstance(event.get("action"), str):
+        raise ValueError("The body is not a Label Studio event: it has no action.")
+    named = event.get("task", event.get("tasks", []))
+    tasks = [_task_id(task) for task in (named if isinstance(named, list) else [named])]
+    return tasks if len(tasks) <= _MOST_TASKS else []
+
+
+def _task_id(task: Any) -> int:
+    id = task.get("id") if isinstance(task, dict) else None
+    if type(id) is not int or not 0 < id <= _LARGEST_ID:
+        raise ValueError("A task in the body has no valid id.")
+    return id
+
+
+def _same(given: str, expected: str | None) -> bool:
+    return expected is not None and hmac.compare_digest(given.encode(), expected.encode())
