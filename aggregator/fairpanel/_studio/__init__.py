@@ -1,0 +1,1 @@
+"""Label Studio's formats: labeling configs, results, predictions and exports. No network."""

@@ -1,0 +1,71 @@
+"""The choices of a control, from the config or from a task's data, and their labels."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+_SEPARATOR = " > "
+_LONE_ARROW = re.compile(r"(?<!\S)(\\*>)(?!\S)")
+_ESCAPED_ARROW = re.compile(r"(?<!\S)\\(\\*>)(?!\S)")
+_VARIABLE = re.compile(r"\$[A-Za-z_][\w.\[\]]*")
+_DEEPEST = 32
+
+
+@dataclass(frozen=True)
+class Choice:
+    path: tuple[str, ...]  # as results hold it: an alias replaces the value
+    text: str  # the value, which the annotator sees
+    is_leaf: bool = True
+
+
+def path_label(path: Sequence[str]) -> str:
+    """A path as one label, such as `Animal > Dog`, that `label_path` can take apart again."""
+    return _SEPARATOR.join(_LONE_ARROW.sub(r"\\\1", part) for part in path)
+
+
+def label_path(label: str) -> list[str]:
+    return [_ESCAPED_ARROW.sub(r"\1", part) for part in label.split(_SEPARATOR)]
+
+
+def listed_choices(entries: Any, above: tuple[str, ...] = ()) -> Iterator[Choice]:
+    """The choices in a list of `{"value", "alias", "children"}`, each before its children."""
+    if not isinstance(entries, list) or len(above) >= _DEEPEST:
+        return
+    for entry in entries:
+        fields = entry if isinstance(entry, dict) else {"value": entry}
+        text = as_text(fields.get("value"))
+        if name := as_text(fields.get("alias")) or text:
+            path = (*above, name)
+            yield Choice(path, text, not fields.get("children"))
+            yield from listed_choices(fields.get("children"), path)
+
+
+def as_text(value: Any) -> str:
+    """A JSON string or number as text, and anything else as empty."""
+    return str(value) if isinstance(value, str | int | float) else ""
+
+
+def has_variable(text: str) -> bool:
+    return _VARIABLE.search(text) is not None
+
+
+def look_up(variable: str, data: Any) -> Any:
+    """What `$options` or `$answers[0].text` names in a task's data, or None."""
+    key = variable.removeprefix("$")
+    if isinstance(data, dict) and key in data:
+        return data[key]
+    for step in re.findall(r"[^.\[\]]+", key) or [key]:
+        if isinstance(data, list):
+            data = {str(at): entry for at, entry in enumerate(data)}
+        data = data.get(step) if isinstance(data, dict) else None
+    return data
+
+
+def fill_in(choice: Choice, data: Any) -> Choice:
+    """A choice such as `<Choice value="$answer"/>` as it appears on one task."""
+
+    def fill(text: str) -> str:
+        return _VARIABLE.sub(lambda found: as_text(look_up(found[0], data)) or found[0], text)
+
+    return Choice(tuple(map(fill, choice.path)), fill(choice.text), choice.is_leaf)
