@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from fairpanel._arrays import Floats
+from fairpanel._errors import InputError
 from fairpanel._models import model_for
 from fairpanel._models.base import Estimate, Options, Parameters
 from fairpanel._panel import Group, Panel
 from fairpanel._votes import Scale, Votes, VoteTable
 
+MAX_PROBABILITIES = 50_000_000
 _SECTIONS = ("shared", "by_annotator", "by_group")
 
 
@@ -32,17 +34,13 @@ class Fit:
 
     def label(self, table: VoteTable, panel: Panel) -> list[Estimate]:
         """Soft labels for each part of the table. A scale that is new gets a fit of its own."""
+        return [self._label(*_narrow(votes, table, panel)) for votes in table.parts]
+
+    def _label(self, votes: Votes, voters: pd.Index, panel: Panel) -> Estimate:
         model = model_for(self.options)
-        return [
-            model.label(
-                self.parameters(votes.scale, table.annotators, panel)
-                or model.fit(votes, panel, self.options, None),
-                votes,
-                panel,
-                self.options,
-            )
-            for votes in table.parts
-        ]
+        known = self.parameters(votes.scale, voters, panel)
+        parameters = known or model.fit(votes, panel, self.options, None)
+        return model.label(parameters, votes, panel, self.options)
 
     def retarget(self, panel: Panel) -> Panel:
         """The groups of `panel`'s annotators under the target that this fit was made for."""
@@ -86,20 +84,34 @@ def fit_votes(table: VoteTable, panel: Panel, options: Options, start: Fit | Non
     if start is not None and start.options != options:
         start = None
     scales = {
-        votes.scale.key: _fit_scale(votes, table.annotators, panel, options, start)
+        votes.scale.key: _fit_scale(*_narrow(votes, table, panel), options, start)
         for votes in table.parts
     }
     return Fit(options, panel.groups, panel.target, scales)
 
 
+def _narrow(votes: Votes, table: VoteTable, panel: Panel) -> tuple[Votes, pd.Index, Panel]:
+    """One scale with its own voters alone, so that a small scale is cheap in a large project."""
+    _check_size(votes)
+    narrow, voters = votes.among_voters()
+    return narrow, table.annotators[voters], replace(panel, group=panel.group[voters])
+
+
+def _check_size(votes: Votes) -> None:
+    if votes.n_rows * votes.n_classes > MAX_PROBABILITIES:
+        raise InputError(
+            f"{votes.n_rows:,} tasks with {votes.n_classes:,} classes each need more than "
+            f"{MAX_PROBABILITIES:,} probabilities, which is the limit. Merge classes, or "
+            "aggregate the tasks in parts."
+        )
+
+
 def _fit_scale(
-    votes: Votes, annotators: pd.Index, panel: Panel, options: Options, start: Fit | None
+    votes: Votes, voters: pd.Index, panel: Panel, options: Options, start: Fit | None
 ) -> _ScaleFit:
-    earlier = start.parameters(votes.scale, annotators, panel) if start else None
+    earlier = start.parameters(votes.scale, voters, panel) if start else None
     parameters = model_for(options).fit(votes, panel, options, earlier)
-    voters = np.flatnonzero(np.bincount(votes.annotator))
-    kept = _take(parameters, voters, np.arange(len(panel.groups)))
-    return _ScaleFit(tuple(map(str, votes.scale.classes)), annotators[voters], kept)
+    return _ScaleFit(tuple(map(str, votes.scale.classes)), voters, parameters)
 
 
 def _take(parameters: Parameters, annotators: np.ndarray, groups: np.ndarray) -> Parameters:
@@ -118,10 +130,16 @@ def _rows(array: Floats, positions: np.ndarray) -> Floats:
 
 def _scale_to_dict(scale: _ScaleFit) -> dict[str, Any]:
     arrays = {
-        section: {name: a.tolist() for name, a in getattr(scale.parameters, section).items()}
+        section: {name: _to_list(a) for name, a in getattr(scale.parameters, section).items()}
         for section in _SECTIONS
     }
     return {"classes": scale.classes, "annotators": scale.annotators.tolist(), **arrays}
+
+
+def _to_list(array: Floats) -> Any:
+    """JSON has no NaN. None stands for it, and numpy reads that back as NaN."""
+    unknown = np.isnan(array)
+    return (np.where(unknown, np.array(None), array) if unknown.any() else array).tolist()
 
 
 def _scale_from_dict(stored: dict[str, Any]) -> _ScaleFit:
