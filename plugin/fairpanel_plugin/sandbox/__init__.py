@@ -1,0 +1,1 @@
+"""A throw-away Label Studio and people to use it, for the demo, the tests and the benchmarks."""
