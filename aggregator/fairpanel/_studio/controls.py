@@ -21,7 +21,7 @@ OTHER = "(other)"
 # large taxonomy would be almost empty, and would not fit in memory.
 MOST_SHARED_CHOICES = 200
 
-_VALUE_KEYS = {
+VALUE_KEYS = {
     "Choices": "choices",
     "Pairwise": "selected",
     "Rating": "rating",
@@ -57,7 +57,7 @@ class Control:
 
     @property
     def value_key(self) -> str:
-        return _VALUE_KEYS[self.tag]
+        return VALUE_KEYS[self.tag]
 
     @cached_property
     def dynamic(self) -> bool:

@@ -31,11 +31,13 @@ _ENVIRONMENT = {
 }
 
 _SETTINGS = """\
-from core.settings import base
+from core.settings.base import *
+
+SENTRY_DSN = ""  # the import below reads it from this module, half loaded
 
 # At start-up Label Studio pings localhost:6379, which may be someone else's Redis.
-for queue in base.RQ_QUEUES:
-    base.RQ_QUEUES[queue] = {"UNIX_SOCKET_PATH": "/nonexistent/redis.sock", "DB": 0}
+for queue in RQ_QUEUES:
+    RQ_QUEUES[queue] = {"UNIX_SOCKET_PATH": "/nonexistent/redis.sock", "DB": 0}
 
 from label_studio.core.settings.label_studio import *
 

@@ -1,0 +1,131 @@
+"""The votes in a file from Label Studio's Export button: JSON, JSON_MIN, CSV or TSV."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from fairpanel._errors import InputError
+from fairpanel._limits import MAX_JSON_DEPTH
+from fairpanel._studio.annotations import objects
+from fairpanel._studio.config import LabelConfig, parse_config
+from fairpanel._studio.flat import ROW_KEYS, rows_as_tasks
+from fairpanel._studio.inference import infer_config
+from fairpanel._studio.results import TaskVotes, read_task
+from fairpanel._studio.table import vote_table
+from fairpanel._votes import VoteTable
+
+
+def load_json(text: str | bytes, name: str = "The export") -> Any:
+    too_deep = f"{name} nests JSON more than {MAX_JSON_DEPTH} levels deep."
+    try:
+        loaded = json.loads(text)
+    except RecursionError:
+        raise InputError(too_deep) from None
+    except ValueError as error:
+        raise InputError(f"{name} is not valid JSON: {error}.") from error
+    if _is_too_deep(loaded):
+        raise InputError(too_deep)
+    return loaded
+
+
+def is_export(keys: Iterable[Any]) -> bool:
+    """Whether these columns, or these keys of a JSON record, are those of an export."""
+    found = set(keys)
+    return "annotations" in found or found >= ROW_KEYS
+
+
+def read_export(
+    source: Sequence[Any] | pd.DataFrame,
+    config: LabelConfig | str | None = None,
+    *,
+    known: Iterable[Any] = (),
+) -> VoteTable:
+    """The votes in a loaded JSON or JSON_MIN export, or in a CSV export's table of text cells.
+
+    Tasks and annotators come back as text. Annotators are e-mails where the export has them, unless
+    more of the `known` annotators, such as a roster's, are named by user id.
+    """
+    given = parse_config(config) if isinstance(config, str) else config
+    tasks, warnings = _tasks(source, given)
+    used = given or infer_config(tasks)
+    if not used.controls:
+        raise InputError(_nothing_to_read(used, inferred=given is None))
+    by_email = _prefers_email(tasks, {str(name).strip().casefold() for name in known})
+    table = vote_table(used, _read_tasks(used, tasks, by_email))
+    if used.ignored:
+        warnings.append(f"Not aggregated: {', '.join(map(str, used.ignored))}.")
+    table = replace(table, warnings=(*warnings, *table.warnings))
+    return _without_questions(table) if _asks_one_question(used, table) else table
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_JSON_DEPTH + 1):
+        level = [
+            inner
+            for outer in level
+            if isinstance(outer, dict | list)
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+            if isinstance(inner, dict | list)
+        ]
+        if not level:
+            return False
+    return True
+
+
+def _tasks(
+    source: Sequence[Any] | pd.DataFrame, config: LabelConfig | None
+) -> tuple[list[dict[str, Any]], list[str]]:
+    records: list[Any] = (
+        source.to_dict("records") if isinstance(source, pd.DataFrame) else list(source)
+    )
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            raise InputError(f"Entry {number} of the export is not a task.")
+    if not records:
+        raise InputError("The export holds no tasks.")
+    if any(record.keys() >= ROW_KEYS for record in records):
+        return rows_as_tasks(records, config)
+    if not any(objects(record.get("annotations")) for record in records):
+        raise InputError("The export holds no annotations.")
+    return records, []
+
+
+def _nothing_to_read(config: LabelConfig, *, inferred: bool) -> str:
+    found = f" It has {', '.join(map(str, config.ignored))}." if config.ignored else ""
+    subject = "export" if inferred else "labeling config"
+    return f"The {subject} has no Choices, Rating, Taxonomy or Pairwise to aggregate.{found}"
+
+
+def _prefers_email(tasks: Sequence[Mapping[str, Any]], known: set[str]) -> bool:
+    users = {
+        (str(user.get("id")), str(user.get("email")).casefold())
+        for task in tasks
+        for annotation in objects(task.get("annotations"))
+        if isinstance(user := annotation.get("completed_by"), dict)
+    }
+    return sum(email in known for _, email in users) >= sum(id in known for id, _ in users)
+
+
+def _read_tasks(
+    config: LabelConfig, tasks: Sequence[Mapping[str, Any]], by_email: bool
+) -> Iterator[TaskVotes]:
+    for number, task in enumerate(tasks, 1):
+        votes = read_task(config, task, by_email=by_email)
+        votes.task = str(number if votes.task is None else votes.task)
+        votes.answers = {str(who): answers for who, answers in votes.answers.items()}
+        yield votes
+
+
+def _asks_one_question(config: LabelConfig, table: VoteTable) -> bool:
+    only = config.controls[0].prefix
+    return len(config.controls) == 1 and all((p.questions == only).all() for p in table.parts)
+
+
+def _without_questions(table: VoteTable) -> VoteTable:
+    """The same shape as a plain table of votes gives."""
+    parts = (replace(part, questions=pd.Index([""]).repeat(part.n_rows)) for part in table.parts)
+    return replace(table, parts=tuple(parts), has_questions=False)
