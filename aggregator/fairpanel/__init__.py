@@ -1,1 +1,19 @@
-"""Soft labels from a balanced panel, and audits of how annotators are selected."""
+"""Soft labels from a balanced panel, and audits of how annotators are selected.
+
+Votes on subjective tasks give the opinion of whoever happened to be in the annotator pool.
+Given a roster of the annotators' attributes, this package estimates what a panel with a chosen
+make-up would have said, and checks whether a ranking of annotators holds some group back.
+
+- `aggregate` turns votes into soft labels, and returns an `Aggregation`. It needs no roster.
+- `audit` tests whether a score ranks some group lower than chance would explain.
+- `select` reranks annotators within their groups, and picks the top ones.
+- `InputError` is raised for a table or option that cannot be used.
+
+Only the names in `__all__` are public.
+"""
+
+from fairpanel._aggregate import aggregate
+from fairpanel._aggregation import Aggregation
+from fairpanel._errors import InputError
+
+__all__ = ["Aggregation", "InputError", "aggregate"]

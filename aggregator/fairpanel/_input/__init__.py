@@ -1,0 +1,1 @@
+"""Readers for the files and options that people give us."""

@@ -1,0 +1,118 @@
+"""From a path or an upload to bytes, text or JSON."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from fairpanel._errors import InputError
+from fairpanel._limits import MAX_FILE_BYTES, MAX_JSON_DEPTH, check_limit
+
+Source = str | PathLike[str] | bytes
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes = field(repr=False)
+
+    @property
+    def is_workbook(self) -> bool:
+        return self.content.startswith(b"PK\x03\x04")
+
+    @property
+    def is_json(self) -> bool:
+        if self.is_workbook:
+            return False
+        start = "".join(self.text[:1000].split())
+        return start.startswith(('{"', "{}", "[{", "[[", "[]"))
+
+    @cached_property
+    def text(self) -> str:
+        match = from_bytes(self.content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+        if match is None or "\0" in str(match):
+            raise InputError(
+                f"{self.name} is not text in an encoding that fairpanel reads. "
+                "Save it as CSV UTF-8 or as an Excel workbook (.xlsx)."
+            )
+        return str(match).lstrip("\ufeff")
+
+    def json(self) -> Any:
+        return parse_json(self.text, self.name)
+
+
+def open_file(source: Source | File, name: str | None = None, limit: int = MAX_FILE_BYTES) -> File:
+    if isinstance(source, File):
+        return source
+    if isinstance(source, bytes):
+        file = File(name or "the file", source)
+    elif isinstance(source, str | PathLike):
+        file = File(name or str(source), _read(Path(source), limit))
+    else:
+        raise InputError(f"Expected a DataFrame or a path, not {type(source).__name__}.")
+    _check_size(file.name, len(file.content), limit)
+    return file
+
+
+def parse_json(text: str, name: str) -> Any:
+    """One JSON value, or a list of the values of JSON Lines."""
+    too_deep = InputError(f"{name} is nested more than {MAX_JSON_DEPTH} levels deep.")
+    try:
+        value = _loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}, line {error.lineno}: not valid JSON at column {error.colno} ({error.msg})."
+        ) from None
+    except ValueError:
+        raise InputError(f"{name} has a number with too many digits.") from None
+    if _is_too_deep(value):
+        raise too_deep
+    return value
+
+
+def _loads(text: str) -> Any:
+    decode, values, at = json.JSONDecoder().raw_decode, [], 0
+    while (at := _skip_space(text, at)) < len(text):
+        value, at = decode(text, at)
+        values.append(value)
+    return values[0] if len(values) == 1 else values
+
+
+def _skip_space(text: str, at: int) -> int:
+    while at < len(text) and text[at].isspace():
+        at += 1
+    return at
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_JSON_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+    return bool(level)
+
+
+def _read(path: Path, limit: int) -> bytes:
+    try:
+        size = path.expanduser().stat().st_size
+        _check_size(str(path), size, limit)
+        with path.expanduser().open("rb") as stream:
+            return stream.read(size or limit + 1)  # a pipe has no size
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _check_size(name: str, size: int, limit: int) -> None:
+    check_limit(size, limit, f"{name} has too many bytes")

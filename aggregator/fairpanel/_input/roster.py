@@ -1,0 +1,86 @@
+"""Reading a roster."""
+
+import math
+from collections import Counter
+
+import pandas as pd
+
+from fairpanel._errors import InputError
+from fairpanel._input.files import Source, open_file
+from fairpanel._input.headers import ANNOTATOR, locate, name_columns
+from fairpanel._input.tables import read_table, text_cells
+from fairpanel._limits import MAX_COLUMNS, MAX_SMALL_FILE_BYTES, check_limit
+from fairpanel._names import column_key, fold, shown
+from fairpanel._numbers import number_text, plain_number, read_numbers
+from fairpanel._roster import Roster
+
+_COLUMNS = {"annotator": (*ANNOTATOR, "id")}
+_NO_VALUE = {"", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "-", "--", "?"}
+
+
+def read_roster(source: Source | pd.DataFrame | Roster, *, name: str | None = None) -> Roster:
+    if isinstance(source, Roster):
+        return source
+    if isinstance(source, pd.DataFrame):
+        name = name or "the roster"
+        return _roster(_from_frame(source, name), name)
+    file = open_file(source, name, MAX_SMALL_FILE_BYTES)
+    return _roster(read_table(file, expect=_COLUMNS), file.name)
+
+
+def _from_frame(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    check_limit(frame.shape[1], MAX_COLUMNS, f"{name} has too many columns")
+    if not locate(list(frame.columns), _COLUMNS) and locate(frame.index.names, _COLUMNS):
+        frame = frame.reset_index()
+    cells = name_columns(text_cells(frame), _COLUMNS, name)
+    return cells[(cells != "").any(axis="columns")]
+
+
+def _roster(table: pd.DataFrame, name: str) -> Roster:
+    _check(table, name)
+    decimal_comma = table.attrs.get("decimal_comma", False)
+    cells = table.set_index(pd.Index(table["annotator"].tolist(), name="annotator"))
+    cells = cells.drop(columns="annotator")
+    for column in cells:
+        cells[column] = cells[column].map(_spellings(cells[column].tolist(), decimal_comma))
+    return Roster(cells.astype(object), tuple(table.index.tolist()), name).merge_repeats()
+
+
+def _check(table: pd.DataFrame, name: str) -> None:
+    if table.empty:
+        raise InputError(f"{name} lists no annotators.")
+    for column in table.columns[table.columns.map(column_key).duplicated()][:1]:
+        raise InputError(f"{name} has two columns named {shown(column)}. Rename one.")
+    for row in table.index[table["annotator"] == ""][:1]:
+        raise InputError(
+            f"{name}, row {row}: the annotator is empty. Fill it in or remove the row."
+        )
+
+
+def _spellings(texts: list[str], decimal_comma: bool) -> dict[str, str]:
+    """One spelling for each group, the commonest, and for each number."""
+    counts = Counter(texts)
+    numbers = _numbers(list(counts), decimal_comma)
+    chosen = dict.fromkeys(_NO_VALUE if _has_codes(counts) else _NO_VALUE | {"na"}, "")
+    for text in sorted(counts, key=lambda text: (-counts[text], text.isupper(), text)):
+        chosen.setdefault(fold(text), " ".join(text.split()))
+    return {text: numbers.get(text, chosen[fold(text)]) for text in counts}
+
+
+def _has_codes(counts: Counter[str]) -> bool:
+    """Beside EU and APAC, NA is a place. Anywhere else it is how R writes an empty cell."""
+    others = [text for text in counts if text not in ("", "NA")]
+    return bool(others) and all(t.isalpha() and t.isupper() and 2 <= len(t) <= 5 for t in others)
+
+
+def _numbers(texts: list[str], decimal_comma: bool) -> dict[str, str]:
+    numbers = read_numbers(texts, decimal_comma=decimal_comma)
+    if any(value > 1 for text, value in numbers.items() if "%" not in text):
+        # Beside a bare 80, 90% is 90 and not 0.9.
+        numbers = {text: value * (100 if "%" in text else 1) for text, value in numbers.items()}
+    return {
+        text: text
+        if text.isdecimal() and not math.isnan(plain_number(text))
+        else number_text(value)
+        for text, value in numbers.items()
+    }

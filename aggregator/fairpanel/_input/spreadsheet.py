@@ -1,0 +1,47 @@
+"""Keeping text as text on its way into a spreadsheet, and back."""
+
+import re
+import unicodedata
+from typing import TextIO
+
+import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=+@\uff1d\uff0b\uff0d\uff20-]")
+# Signed numbers, and signs alone as on a scale from -- to ++, can compute nothing.
+_HARMLESS = re.compile(r"[+-](\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?|[+-]+|=")
+_PROTECTED = re.compile(r'="([^"]*)"')
+_INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060\x1a"
+
+
+def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
+    """Write the columns, without the index."""
+    safe = frame.apply(
+        lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(safe_cell)
+    )
+    header = [str(safe_cell(column)) for column in frame.columns]
+    safe.to_csv(stream, index=False, header=header, lineterminator="\n")
+
+
+def safe_cell(value: object) -> object:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    if not isinstance(value, str):
+        return value
+    # A bare carriage return would start a new row, whose first cell nothing guards.
+    text = value.replace("\r\n", "\n").replace("\r", "\n")
+    return f"'{text}" if _is_formula(text) else text
+
+
+def clean_cell(text: str) -> str:
+    """A cell without its padding, and without the marks that kept it from being a formula."""
+    text = text.strip()
+    if not text.isascii() or text.endswith("\x1a"):
+        text = unicodedata.normalize("NFC", text.strip(_INVISIBLE).strip())
+    if not text.startswith(("'", "=")):
+        return text
+    if protected := _PROTECTED.fullmatch(text):
+        return protected[1]
+    return text[1:] if text[0] == "'" and _is_formula(text[1:]) else text
+
+
+def _is_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not _HARMLESS.fullmatch(text)

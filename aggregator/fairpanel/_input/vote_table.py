@@ -1,0 +1,153 @@
+"""From a table of task, annotator and label to coded votes."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairpanel._errors import InputError
+from fairpanel._limits import MAX_CLASSES, check_limit
+from fairpanel._names import annotator_key, as_text, counted, fold, listed, shown
+from fairpanel._numbers import number_text, plain_number, read_numbers
+from fairpanel._votes import Scale, Votes, VoteTable, encode
+
+_Respell = Callable[[list[Any]], list[Any]]
+
+
+def code_votes(
+    frame: pd.DataFrame, name: str, classes: Sequence[Hashable] | None, ordered: bool
+) -> VoteTable:
+    """Ids and labels keep their types. Numeric columns are neither copied nor converted."""
+    columns = {column: _tidy(frame[column], name) for column in frame.columns}
+    _check_complete(columns, name)
+    warnings = []
+    if ordered:
+        columns["label"] = _ratings(columns["label"], name, frame.attrs.get("decimal_comma", False))
+    if classes is not None:
+        classes = _named_classes(classes, columns["label"], ordered)
+        columns["label"], warnings = _within(columns["label"], classes)
+    tidy = pd.DataFrame(columns, copy=False)
+    table = encode(tidy if tidy["task"].notna().all() else tidy[tidy["task"].notna()])
+    warnings += _repeats(int(columns["label"].count()) - table.n_votes) + _lookalikes(table)
+    parts = tuple(_on_scale(votes, classes, ordered) for votes in table.parts)
+    return replace(table, parts=parts, warnings=tuple(warnings))
+
+
+def _tidy(column: pd.Series, name: str) -> pd.Series:
+    if column.name == "question":
+        return _respell(column, lambda found: ["" if pd.isna(v) else as_text(v) for v in found])
+    if pd.api.types.is_numeric_dtype(column):
+        return column
+    try:
+        return _respell(column, _people if column.name == "annotator" else _without_blanks)
+    except TypeError:
+        raise InputError(
+            f"The column {column.name} of {name} holds lists or other compound values. "
+            "Give one row for each vote."
+        ) from None
+
+
+def _respell(column: pd.Series, respell: _Respell) -> pd.Series:
+    """Change the distinct values. The result is categorical, so that text is hashed only once."""
+    is_text = pd.api.types.is_string_dtype(column.dtype)
+    codes, found = pd.factorize(np.asarray(column) if is_text else column)
+    new, values = pd.factorize(pd.Series(respell([*found.tolist(), None]), dtype=object))
+    dtype = pd.CategoricalDtype(values.infer_objects())
+    coded = pd.Categorical.from_codes(new.astype(np.int32)[codes], dtype=dtype)
+    return pd.Series(coded, column.index, name=column.name, copy=False)
+
+
+def _without_blanks(values: list[Any]) -> list[Any]:
+    return [None if isinstance(value, str) and not value.strip() else value for value in values]
+
+
+def _people(ids: list[Any]) -> list[Any]:
+    """One spelling for each e-mail."""
+    emails = sorted(who for who in ids if isinstance(who, str) and "@" in who)
+    spelling = {annotator_key(who): who for who in emails}
+    same = {who: spelling[annotator_key(who)] for who in emails}
+    return [same.get(who, who) for who in _without_blanks(ids)]
+
+
+def _check_complete(columns: dict[str, pd.Series], name: str) -> None:
+    cast = columns["label"].notna().to_numpy()
+    for column in ("task", "annotator"):
+        lacking = cast & columns[column].isna().to_numpy()
+        if lacking.any():
+            raise InputError(
+                f"{name}, row {columns[column].index[lacking.argmax()]}: the vote has no {column}. "
+                "Fill it in or remove the row."
+            )
+
+
+def _ratings(labels: pd.Series, name: str, decimal_comma: bool) -> pd.Series:
+    """Labels as numbers, so that `2` and `2,0` are one class."""
+    found = labels.dropna().unique().tolist()
+    check_limit(len(found), MAX_CLASSES, f"There are too many different ratings in {name}")
+    numbers = read_numbers(map(str, found), decimal_comma=decimal_comma)
+    for label in found:
+        if str(label) not in numbers:
+            raise InputError(
+                f"{name}, row {(labels == label).idxmax()}: the label {shown(label)} is not a "
+                "number, as --ordered needs."
+            )
+    if pd.api.types.is_numeric_dtype(labels):
+        return labels
+    texts = {label: number_text(numbers[label]) for label in found if isinstance(label, str)}
+    return _respell(labels, lambda values: [texts.get(value, value) for value in values])
+
+
+def _named_classes(classes: Sequence[Hashable], labels: pd.Series, ordered: bool) -> list[Hashable]:
+    """The classes as the votes spell them, since an option may say 1 where a file says "1"."""
+    check_limit(len(classes), MAX_CLASSES, "There are too many classes")
+    if ordered:
+        if any(np.isnan(plain_number(str(each))) for each in classes):
+            raise InputError(f"With --ordered the classes must be numbers, not {listed(classes)}.")
+        classes = [number_text(float(c)) if isinstance(c, str) else c for c in classes]
+    found = {as_text(label): label for label in labels.dropna().unique().tolist()}
+    named = [found.get(as_text(each), each) for each in classes]
+    if all(isinstance(label, str) for label in found.values()):
+        named = list(map(as_text, named))
+    return list(dict.fromkeys(named))
+
+
+def _within(labels: pd.Series, classes: Sequence[Hashable]) -> tuple[pd.Series, list[str]]:
+    outside = labels.notna() & ~labels.isin(classes)
+    if not outside.any():
+        return labels, []
+    warning = (
+        f"Left out {counted(int(outside.sum()), 'vote')} for labels that are not among the "
+        f"classes: {listed(labels[outside].unique())}."
+    )
+    return labels.astype("category").mask(outside), [warning]
+
+
+def _on_scale(votes: Votes, classes: Sequence[Hashable] | None, ordered: bool) -> Votes:
+    if classes is None and not ordered:
+        return votes
+    classes = votes.scale.classes if classes is None else classes
+    classes = sorted(classes, key=lambda each: float(str(each))) if ordered else classes
+    position = {each: at for at, each in enumerate(classes)}
+    label = np.array([position[each] for each in votes.scale.classes], np.int32)[votes.label]
+    return replace(votes, scale=Scale(votes.scale.key, tuple(classes), ordered), label=label)
+
+
+def _repeats(count: int) -> list[str]:
+    warning = f"Left out {counted(count, 'vote')} that a later one by the same annotator replaces."
+    return [warning] if count else []
+
+
+def _lookalikes(table: VoteTable) -> list[str]:
+    alike = dict.fromkeys(each for part in table.parts for each in _alike(part.scale.classes))
+    warning = f"These labels look alike, but count as different classes: {listed(alike)}."
+    return [warning] if alike else []
+
+
+def _alike(classes: Iterable[Hashable]) -> list[Hashable]:
+    spellings: dict[object, list[Hashable]] = {}
+    for each in classes:
+        number = plain_number(str(each))
+        spellings.setdefault(fold(each) if np.isnan(number) else number, []).append(each)
+    return [each for same in spellings.values() if len(same) > 1 for each in same]

@@ -1,0 +1,64 @@
+"""Excel workbooks, read into rows of text."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime, time
+from typing import Any
+
+from fairpanel._errors import InputError
+from fairpanel._input.files import File
+from fairpanel._limits import MAX_COLUMNS, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit
+from fairpanel._numbers import number_text
+
+_SAVE_AS_CSV = "Save the sheet as CSV."
+
+
+def read_sheets(file: File) -> Iterator[list[list[str]]]:
+    """Each visible sheet's rows. A formula gives the value that was last saved for it."""
+    try:
+        for sheet in _open(file).worksheets:
+            if sheet.sheet_state == "visible":
+                yield _rows(sheet, file.name)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
+        raise InputError(
+            f"{file.name} is damaged, or is not an Excel workbook. Save it as .xlsx or as CSV."
+        ) from error
+
+
+def _open(file: File) -> Any:
+    from openpyxl import load_workbook  # slow to import, and seldom needed
+
+    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+        # zipfile never unpacks more than a member declares.
+        size = sum(member.file_size for member in archive.infolist())
+    check_limit(size, MAX_WORKBOOK_BYTES, f"{file.name} unpacks to too many bytes", _SAVE_AS_CSV)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles
+        return load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)
+
+
+def _rows(sheet: Any, name: str) -> list[list[str]]:
+    sheet.reset_dimensions()  # some programs state a wrong size
+    rows, width = [], 1
+    for cells in sheet.iter_rows():
+        width = max(width, len(cells))
+        check_limit(width, MAX_COLUMNS, f"{name} has too many columns")
+        check_limit(
+            len(rows) * width, MAX_WORKBOOK_CELLS, f"{name} has too many cells", _SAVE_AS_CSV
+        )
+        rows.append([_text(cell) for cell in cells])
+    return rows
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if type(value) is int and set(cell.number_format) == {"0"}:
+        return str(value).zfill(len(cell.number_format))  # an id shown as 007
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, float):
+        return number_text(value)
+    return "" if value is None else str(value)

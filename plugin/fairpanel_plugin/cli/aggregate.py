@@ -1,0 +1,143 @@
+"""`fairpanel aggregate`: soft labels from files, with no server."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Any, TextIO
+
+import click
+import pandas as pd
+
+import fairpanel
+from fairpanel._errors import InputError
+from fairpanel._input.files import open_file
+from fairpanel._input.spreadsheet import write_csv
+from fairpanel._limits import MAX_FILE_BYTES
+from fairpanel._names import counted
+from fairpanel._output import FORMATS, format_of, whole_file, write_labels
+from fairpanel_plugin.cli import options
+
+_MOST_GROUPS_SHOWN = 40
+
+
+@click.command()
+@click.argument("votes", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@options.annotators
+@options.balance
+@options.target
+@options.bins
+@options.method
+@options.fairness
+@click.option(
+    "--classes",
+    multiple=True,
+    callback=options.names,
+    metavar="CLASS,...",
+    help="All the classes, so that one that nobody chose keeps its column.",
+)
+@click.option("--ordered", is_flag=True, help="The labels are ratings.")
+@options.config
+@click.option("--max-iter", type=int, help="The most steps that fitting may take.")
+@click.option("--tol", type=float, help="Stop fitting when a step changes less than this.")
+@click.option("--details", is_flag=True, help="Add intervals, coverage and the expected rating.")
+@click.option("--output", "-o", type=options.FILE, help="Write the labels here.")
+@click.option(
+    "--format", type=click.Choice(FORMATS), help="[default: csv, or jsonl for a .jsonl file]"
+)
+@click.option(
+    "--annotator-stats",
+    type=options.FILE,
+    help="Write each annotator's reliability, leniency and spammer flag here, as CSV.",
+)
+@click.option(
+    "--agreement",
+    type=options.FILE,
+    help="Write Krippendorff's alpha, within and between groups, here, as CSV.",
+)
+def aggregate(
+    votes: Path,
+    details: bool,
+    output: Path | None,
+    format: str | None,
+    annotator_stats: Path | None,
+    agreement: Path | None,
+    **settings: Any,
+) -> None:
+    """Print soft labels for a vote table or a Label Studio export.
+
+    VOTES has the columns task, annotator and label; - reads standard input. The labels go to
+    standard output, and the weights and warnings to standard error.
+    """
+    format = format or format_of(output)
+    inputs = [votes, settings["annotators"], settings["config"], *map(Path, settings["target"])]
+    _check_outputs([output, annotator_stats, agreement], inputs)
+    given = {name: value for name, value in settings.items() if value != ()}
+    result = fairpanel.aggregate(_source(votes), **given)
+    for line in summary(result):
+        click.echo(line, err=True)
+    if annotator_stats:
+        _write_table(result.annotators, annotator_stats)
+    if agreement:
+        _write_table(result.agreement, agreement)
+    with output_stream(output) as stream:
+        write_labels(result, stream, format=format, details=details)
+
+
+@contextmanager
+def output_stream(path: Path | None) -> Iterator[TextIO]:
+    """The file, or standard output; UTF-8 either way."""
+    if path is not None and str(path) != "-":
+        with whole_file(path) as stream:
+            yield stream
+        return
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    yield sys.stdout
+    sys.stdout.flush()
+
+
+def summary(result: fairpanel.Aggregation) -> Iterator[str]:
+    """The bins, the weights and the warnings."""
+    for attribute, ranges in result.bins.items():
+        yield f"Bins for {attribute}: {', '.join(ranges)}. Choose others with --bins."
+    if list(result.weights.index) != ["everyone"]:
+        yield from weight_lines(result.weights)
+    for warning in result.warnings:
+        yield f"Warning: {warning}"
+    if len(result.unlabelled):
+        yield f"No label for {counted(len(result.unlabelled), 'task')} with no vote that counts."
+
+
+def weight_lines(weights: pd.DataFrame) -> Iterator[str]:
+    """A table of `Aggregation.weights`."""
+    shown = weights.head(_MOST_GROUPS_SHOWN)
+    width = max(len("group"), *map(len, shown.index))
+    yield f"{'group':<{width}}  annotators  share of votes  target  weight"
+    for group, people, share, target, weight in shown.itertuples():
+        yield f"{group:<{width}}  {people:>10,}  {share:>14.1%}  {target:>6.1%}  {weight:>6.2f}"
+    if rest := len(weights) - len(shown):
+        yield f"and {counted(rest, 'more group')}"
+
+
+def _source(votes: Path) -> Any:
+    if str(votes) != "-":
+        return votes
+    return open_file(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "standard input")
+
+
+def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Before the work, so that no long fit is lost and no input is overwritten."""
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken and str(path) != "-":
+            raise InputError(f"Writing {path} would overwrite another file of this command.")
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        taken.add(path.resolve())
+
+
+def _write_table(table: pd.DataFrame, path: Path) -> None:
+    with output_stream(path) as stream:
+        write_csv(table.reset_index(drop=not any(table.index.names)), stream)
