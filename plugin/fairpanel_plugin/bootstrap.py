@@ -28,6 +28,15 @@ def open_redis(environment: Environment, timeout: float | None = _REDIS_TIMEOUT)
         raise InputError("REDIS_URL must look like redis://host:6379/0.") from error
 
 
+def redis_advice(environment: Environment) -> str:
+    if environment.redis_url:
+        return "Redis does not answer. Check that it is running, and that REDIS_URL is its address."
+    return (
+        f"No fairpanel is running on {environment.data_dir}. Start `fairpanel serve`, or set "
+        "FAIRPANEL_DATA_DIR or REDIS_URL as it has them."
+    )
+
+
 class Service:
     """The store and Label Studio, as the environment names them."""
 

@@ -37,6 +37,7 @@ for i = 4, #ARGV, 2 do
     else redis.call('HSET', KEYS[1], task, ARGV[3] .. ' ' .. new) end
     if old ~= new then
       table.insert(changed, task)
+      if KEYS[3] and new ~= '' then redis.call('ZINCRBY', KEYS[3], 1, task) end
       if count(old, -1) ~= count(new, 1) then edits = edits + 1 end
     end
   end
@@ -120,12 +121,18 @@ class Mirror:
         return int(self._redis.hincrby(self._keys.totals, "clock"))
 
     def save(
-        self, lease: Lease, stamp: int, records: Iterable[Record], deleted: Iterable[int] = ()
+        self,
+        lease: Lease,
+        stamp: int,
+        records: Iterable[Record],
+        deleted: Iterable[int] = (),
+        *,
+        then_check: bool = False,
     ) -> list[int]:
-        """Returns the tasks that this changed."""
+        """Returns the tasks that this changed. With `then_check` they also join the backlog."""
         flat = [part for record in records for part in (record.task, _pack(record))]
         flat += [part for task in deleted for part in (task, "")]
-        targets = [self._keys.tasks, self._keys.totals]
+        targets = [self._keys.tasks, self._keys.totals] + [self._keys.backlog] * then_check
         return [
             task
             for at in range(0, len(flat), 2 * _BATCH)
@@ -180,7 +187,9 @@ def _pack(record: Record) -> str:
     questions = sorted({question for answers in record.answers.values() for question in answers})
     answers = {who: [given.get(q) for q in questions] for who, given in record.answers.items()}
     rare = {name: value for name in _RARE if (value := getattr(record, name)) not in (None, [], {})}
-    votes = dumps([record.finished, record.overlap, questions, answers, record.options, record.gold])
+    votes = dumps(
+        [record.finished, record.overlap, questions, answers, record.options, record.gold]
+    )
     counts = (
         record.annotations,
         record.foreign + len(record.ours),

@@ -4,21 +4,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from fairpanel_plugin.labelling.reading import MODEL_VERSION
 from fairpanel_plugin.studio.client import TIMEOUT, Studio
 from fairpanel_plugin.studio.errors import NotFoundError
-
-MODEL_VERSION = "fairpanel"
 
 Prediction = dict[str, Any]  # `result` and `score`
 
 _SECONDS_PER_TASK = 0.005  # a bulk import recounts the whole project before it answers
-
-
-def split_predictions(task: Mapping[str, Any]) -> tuple[list[dict[str, Any]], int]:
-    """Our predictions on a task, oldest first, and the number of other models'."""
-    predictions = sorted(task.get("predictions") or [], key=lambda prediction: prediction["id"])
-    ours = [p for p in predictions if p.get("model_version") == MODEL_VERSION]
-    return ours, len(predictions) - len(ours)
 
 
 def create_prediction(studio: Studio, task: int, prediction: Prediction) -> int:

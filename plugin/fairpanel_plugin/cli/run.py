@@ -1,0 +1,101 @@
+"""`serve`, and its parts `web` and `worker`."""
+
+import fcntl
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from typing import Any
+
+import click
+
+from fairpanel._errors import InputError
+from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.cli.service import service_command
+from fairpanel_plugin.environment import Environment, private_folder
+from fairpanel_plugin.runtime import children
+from fairpanel_plugin.runtime.logs import configure_logging
+from fairpanel_plugin.runtime.supervisor import Child, Supervisor
+from fairpanel_plugin.web.secret import admin_secret_source
+
+_WORKERS = {"fast": 1, "slow": 2}
+
+
+def _address_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    port = click.option("--port", type=click.IntRange(1, 65535), default=8090, show_default=True)
+    return click.option("--host", default="127.0.0.1", show_default=True)(port(command))
+
+
+@click.command()
+@_address_options
+@service_command(needs_redis=False)
+def serve(service: Service, host: str, port: int) -> None:
+    """Run the web app, the workers and, without REDIS_URL, a private Redis."""
+    environment = service.environment
+    environment.require_studio()
+    redis = None
+    if not environment.redis_url:
+        redis = Child("redis", partial(children.run_redis, children.redis_command(environment)))
+    with _sole_use(environment) if redis else nullcontext():
+        _check_port(host, port)
+        parts = [Child("web", partial(children.run_web, host, port)), *_workers(_WORKERS)]
+        configure_logging()
+        Supervisor(service.store, parts, redis).run(partial(_announce, service, host, port))
+
+
+@click.command()
+@_address_options
+@service_command
+def web(service: Service, host: str, port: int) -> None:
+    """Run the web app alone: webhooks and the manager's page."""
+    _check_port(host, port)
+    _announce(service, host, port)
+    children.run_web(host, port)
+
+
+@click.command()
+@click.option("--queue", type=click.Choice(list(_WORKERS)), help="Work on this queue only.")
+@service_command(needs_redis=False)
+def worker(service: Service, queue: str | None) -> None:
+    """Run the sweep and one RQ worker for each queue. Start as many as you need."""
+    service.environment.require_studio()
+    workers = _workers(dict.fromkeys([queue] if queue else _WORKERS, 1))
+    configure_logging()
+    Supervisor(service.store, workers).run(lambda: click.echo("fairpanel's workers are running."))
+
+
+def _workers(counts: dict[str, int]) -> list[Child]:
+    children.preload(counts)
+    return [
+        Child(queue, partial(children.run_worker, queue), is_worker=True)
+        for queue, count in counts.items()
+        for _ in range(count)
+    ]
+
+
+def _announce(service: Service, host: str, port: int) -> None:
+    local = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    url = f"http://{local}:{port}"
+    service.store.service.put(public_url=service.environment.public_url or url)
+    click.echo(
+        f"fairpanel is at {url}, and its admin secret in {admin_secret_source(service.environment)}."
+    )
+
+
+def _check_port(host: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}.") from error
+
+
+@contextmanager
+def _sole_use(environment: Environment) -> Iterator[None]:
+    """Two Redis servers on one folder would overwrite each other's file."""
+    with (private_folder(environment.data_dir) / "serve.lock").open("w") as lock:
+        try:
+            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            raise InputError(f"Another `fairpanel serve` uses {environment.data_dir}.") from None
+        yield

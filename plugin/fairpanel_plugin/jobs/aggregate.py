@@ -1,0 +1,129 @@
+"""The job that refits as votes grow, and works off the backlog of labels that may be wrong."""
+
+import secrets
+import time
+from typing import Any
+
+from fairpanel._fit import fit_votes
+from fairpanel_plugin.jobs.context import Job
+from fairpanel_plugin.jobs.writing import (
+    can_write_in_bulk,
+    recover,
+    stale,
+    write_in_bulk,
+    write_singly,
+)
+from fairpanel_plugin.labelling.labels import BUSY, SETTLED, StoredFit, needs_write, wanted_labels
+from fairpanel_plugin.records import Record
+from fairpanel_plugin.store.mirror import Totals
+
+QUIET_SECONDS = 10
+GROWTH = 0.2  # the share by which votes must change before a busy project is refitted
+
+_CHUNK = 10_000
+_MOST_REPLACED = 2000  # they hold no label between the bulk delete and the import
+_WHEN_CLAIMED = 0.5
+
+
+def aggregate(job: Job) -> float | None:
+    recover(job)
+    if not job.is_read():
+        return None
+    totals = job.mirror.totals()
+    about = job.state.get("fitted")
+    if job.fit() is None:
+        _refit(job, totals, settle=True)
+    elif _is_due(about, totals):
+        _refit(job, totals, settle=_is_quiet(totals))
+    fit = job.fit()
+    if fit and job.mirror.backlog:
+        progressed = _work_off_backlog(job, fit)
+        if job.mirror.backlog:
+            return 0 if progressed else _WHEN_CLAIMED
+    _follow_up(job)
+    return _seconds_to_settle(job)
+
+
+def _is_quiet(totals: Totals) -> bool:
+    return totals.quiet_for >= QUIET_SECONDS
+
+
+def _is_due(about: dict[str, Any], totals: Totals) -> bool:
+    if not about["checked"]:  # the job died between the fit and its check of the labels
+        return True
+    if _is_quiet(totals):
+        return bool(about["edits"] != totals.edits or not about["settled"])
+    return bool(abs(totals.votes - about["votes"]) > GROWTH * about["votes"])
+
+
+def _seconds_to_settle(job: Job) -> float | None:
+    about, totals = job.state.get("fitted"), job.mirror.totals()
+    if about is None or (about["settled"] and about["edits"] == totals.edits):
+        return None
+    return max(QUIET_SECONDS - totals.quiet_for, 0.5)
+
+
+def _refit(job: Job, totals: Totals, *, settle: bool) -> None:
+    basis, view, records = job.basis(), job.view(), job.mirror.all()
+    table = view.table(records)
+    panel = view.panel(table)
+    last = job.fit(outdated_too=True)
+    # A settled label must match the file command's, and a warm start may end on another optimum.
+    start = last.fit if last and not settle else None
+    fit = StoredFit(secrets.token_hex(4), fit_votes(table, panel, view.options, start))
+    about = {
+        "id": fit.id,
+        "basis": basis,
+        "at": time.time(),
+        "votes": totals.votes,
+        "edits": totals.edits,
+        "settled": settle,
+        "checked": False,
+        "warnings": [*table.warnings, *panel.warnings],
+    }
+    job.hold()
+    job.state.put(fit={"id": fit.id, "fit": fit.fit.to_dict()}, fitted=about, refused_task=None)
+    _check_labels(job, fit, records, SETTLED if settle else BUSY)
+    job.state.put(fitted=about | {"checked": True})
+    job.store.count("fits")
+
+
+def _check_labels(job: Job, fit: StoredFit, records: list[Record], tolerance: float) -> None:
+    for at in range(0, len(records), _CHUNK):
+        chunk = records[at : at + _CHUNK]
+        # A finished task with no label needs no comparison, which spares the first run this pass.
+        wanted = wanted_labels(job.view(), fit, [record for record in chunk if record.ours])
+        job.mirror.backlog.add(
+            record.task
+            for record in chunk
+            if needs_write(record, wanted.get(record.task), tolerance)
+            or (record.finished and record.answers and not record.ours)
+        )
+
+
+def _work_off_backlog(job: Job, fit: StoredFit) -> bool:
+    waiting = job.mirror.backlog.peek(_CHUNK)
+    records, wanted = stale(job, fit, sorted(waiting))
+    done = waiting.keys() - {record.task for record in records}
+    bulk = [record for record in records if not record.ours]
+    bulk += [record for record in records if record.ours and not record.foreign][:_MOST_REPLACED]
+    written = []
+    if len(bulk) > _bulk_pays_from(job) and can_write_in_bulk(job):
+        written = write_in_bulk(job, bulk, wanted)
+    if not written and job.is_read():
+        written = write_singly(job, fit, [record.task for record in records])
+    job.mirror.backlog.done({task: waiting[task] for task in [*done, *written]})
+    return bool(done or written)
+
+
+def _bulk_pays_from(job: Job) -> float:
+    """A bulk import costs as much as one single write for every hundred tasks in the project."""
+    return 20 + job.mirror.totals().tasks / 100
+
+
+def _follow_up(job: Job) -> None:
+    """Hand on to the jobs that build on the labels, when there is something new for them."""
+    state = [job.state.get("fitted", {}).get("id"), job.connection.revision]
+    if state != job.state.get("followed_up"):
+        job.request("rerank")
+        job.state.put(followed_up=state)

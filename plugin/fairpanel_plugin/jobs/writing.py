@@ -1,0 +1,139 @@
+"""Making Label Studio hold the wanted predictions. Nothing upserts, so tasks are claimed first.
+
+A claim is released only once the mirror shows what the write did. A claim that a failed or killed
+job left behind thus marks a write of unknown outcome, and the next job reads before it retries.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from fairpanel._studio.predictions import needs_single_write
+from fairpanel_plugin.jobs.context import Job
+from fairpanel_plugin.labelling.labels import SETTLED, StoredFit, Wanted, needs_write, wanted_labels
+from fairpanel_plugin.labelling.reading import split_predictions
+from fairpanel_plugin.records import Record
+from fairpanel_plugin.studio import predictions
+from fairpanel_plugin.studio.errors import RefusedError
+from fairpanel_plugin.studio.tasks import IDS_PER_READ, WITH_PREDICTIONS, read_tasks
+
+_SINGLES_PER_CLAIM = 25
+
+
+def recover(job: Job) -> None:
+    unsure = job.mirror.claimed(job.lease.job)
+    if unsure:
+        job.mirror.backlog.add(unsure)
+        job.request("aggregate")
+        # A job for the whole project reads thousands of tasks faster, and in turns.
+        if len(unsure) > 5 * IDS_PER_READ:
+            job.state.drop("read_under")
+            job.request("sync")
+        else:
+            job.reread(unsure)
+        job.mirror.release(job.lease)
+
+
+def stale(job: Job, fit: StoredFit, tasks: Sequence[int]) -> tuple[list[Record], dict[int, Wanted]]:
+    """The records of those tasks that need a write, and what they should hold."""
+    records = job.mirror.get(tasks)
+    wanted = wanted_labels(job.view(), fit, records)
+    return [r for r in records if needs_write(r, wanted.get(r.task), SETTLED)], wanted
+
+
+def write_singly(job: Job, fit: StoredFit | None, tasks: Sequence[int]) -> list[int]:
+    """Read each task afresh and mend its label, until the turn is over. Returns those dealt with."""
+    done: list[int] = []
+    for at in range(0, len(tasks), _SINGLES_PER_CLAIM):
+        claimed = job.mirror.claim(job.lease, tasks[at : at + _SINGLES_PER_CLAIM])
+        job.reread(claimed)
+        records, wanted = stale(job, fit, claimed) if fit else ([], {})
+        for record in records:
+            _write_one(job, record, wanted.get(record.task))
+        job.mirror.release(job.lease)
+        done += claimed
+        if job.turn_is_over:
+            break
+    return done
+
+
+def can_write_in_bulk(job: Job) -> bool:
+    refused = job.state.get("bulk_refused_under") == job.reading()
+    return not refused and not needs_single_write(job.view().config)
+
+
+def write_in_bulk(job: Job, records: Sequence[Record], wanted: Mapping[int, Wanted]) -> list[int]:
+    """Delete and import. Returns the tasks dealt with; the others must go one by one."""
+    claimed = job.mirror.claim(job.lease, (record.task for record in records))
+    # The other job may have written between our look at a record and our claim.
+    unchanged = {r.task: r for r in records}
+    held = [record for record in job.mirror.get(claimed) if record == unchanged[record.task]]
+    cleared = _clear(job, [record.task for record in held if record.ours])
+    empty = [record for record in held if not record.ours or record.task in cleared]
+    new = {r.task: wanted[r.task].prediction for r in empty if r.task in wanted}
+    if not _import(job, new):
+        recover(job)
+        return []
+    written = (replace(r, ours=[wanted[r.task].summary] if r.task in new else []) for r in empty)
+    job.mirror.save(job.lease, job.mirror.stamp(), written)
+    job.mirror.release(job.lease)
+    return [record.task for record in empty]
+
+
+def _clear(job: Job, tasks: Sequence[int]) -> set[int]:
+    """The bulk delete takes every model's predictions, so look first, and spare shared tasks."""
+    cleared: set[int] = set()
+    for at in range(0, len(tasks), IDS_PER_READ):
+        found = read_tasks(job.studio, job.id, tasks[at : at + IDS_PER_READ], WITH_PREDICTIONS)
+        only_ours = [task["id"] for task in found if not split_predictions(task)[1]]
+        job.hold()
+        predictions.clear_predictions(job.studio, job.id, only_ours)
+        cleared.update(only_ours)
+    return cleared
+
+
+def _import(job: Job, new: Mapping[int, predictions.Prediction]) -> bool:
+    if not new:
+        return True
+    job.hold()
+    try:
+        created = predictions.import_predictions(job.studio, job.id, new, job.mirror.totals().tasks)
+    except RefusedError:  # a task was deleted meanwhile, or the config is one that it dislikes
+        refusals = job.state.get("bulk_refusals", 0) + 1
+        job.state.put(bulk_refusals=refusals)
+        if refusals > 2:
+            job.state.put(bulk_refused_under=job.reading())
+        return False
+    job.store.count("predictions_written", created)
+    job.state.put(bulk_refusals=0, bulk_refused_under=job.reading() if created < len(new) else None)
+    return created == len(new)
+
+
+def _write_one(job: Job, record: Record, wanted: Wanted | None) -> None:
+    ids = [published.id for published in record.ours if published.id is not None]
+    keep = ids.pop(0) if wanted and ids else None
+    try:
+        for spare in ids:
+            job.hold()
+            predictions.delete_prediction(job.studio, spare)
+        if wanted and (keep is None or not wanted.accepts(record.ours[0], SETTLED)):
+            job.hold()
+            if keep is None:
+                keep = predictions.create_prediction(job.studio, record.task, wanted.prediction)
+            else:
+                predictions.update_prediction(job.studio, keep, record.task, wanted.prediction)
+            job.store.count("predictions_written")
+            ours = [replace(wanted.summary, id=keep)]
+        else:
+            ours = record.ours[:1] if wanted else []
+    except RefusedError:
+        _note_refusal(job, record)
+    else:
+        job.mirror.save(job.lease, job.mirror.stamp(), [replace(record, ours=ours)])
+
+
+def _note_refusal(job: Job, record: Record) -> None:
+    """One task that cannot be written must not hold up the rest. The next refit tries again."""
+    if job.reread([record.task]):
+        job.mirror.backlog.add([record.task])
+    else:
+        job.state.put(refused_task=record.task)

@@ -1,0 +1,1 @@
+"""The processes of the service, and the supervisor that keeps them running."""

@@ -1,0 +1,82 @@
+"""What each child process of the supervisor runs."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+
+from redis import RedisError
+from rq import SimpleWorker
+from rq.serializers import JSONSerializer
+
+from fairpanel._errors import InputError
+from fairpanel_plugin.bootstrap import open_redis
+from fairpanel_plugin.environment import Environment
+from fairpanel_plugin.jobs import JOBS
+from fairpanel_plugin.runtime.logs import configure_logging
+from fairpanel_plugin.store import keys
+
+STOP_SECONDS = 25  # within the 30 that most process managers allow
+
+_WORKER_TTL = 45  # RQ waits 15 seconds less than this on its queue
+
+
+def preload(queues: Iterable[str]) -> None:
+    """Import the jobs, and with them the SDK, once for all the workers that are forked."""
+    for job, queue in JOBS.items():
+        if queue in queues:
+            import_module(f"fairpanel_plugin.jobs.{job}")
+    for name in ("fairpanel_plugin.jobs.runner", "label_studio_sdk.predictions.client"):
+        import_module(name)
+
+
+def run_worker(queue: str) -> None:
+    # No fork for each job: the token, the roster and the fit stay loaded from one to the next.
+    configure_logging()
+    try:
+        worker = SimpleWorker(
+            [keys.QUEUES[queue]],
+            connection=open_redis(Environment.read(), timeout=_WORKER_TTL),
+            serializer=JSONSerializer,
+            worker_ttl=_WORKER_TTL,
+        )
+        worker.max_connection_wait_time = 1
+        worker.work(logging_level="WARNING")
+    except RedisError:
+        sys.exit(1)  # the supervisor starts another when Redis is back
+
+
+def run_web(host: str, port: int) -> None:
+    address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    options = f"--workers 2 --threads 4 --graceful-timeout {STOP_SECONDS - 5} --log-level warning"
+    command = [sys.executable, "-m", "gunicorn", "--bind", address, *options.split()]
+    os.execv(
+        sys.executable, [*command, "--no-control-socket", "fairpanel_plugin.web.app:create_app()"]
+    )
+
+
+def redis_command(environment: Environment) -> list[str]:
+    server = shutil.which("redis-server") or shutil.which("valkey-server")
+    if server is None:
+        raise InputError(
+            "Neither redis-server nor valkey-server is on PATH. Install one (`apt install "
+            "redis-server`, `brew install redis`, `conda install -c conda-forge redis-server`), "
+            "or set REDIS_URL."
+        )
+    settings = {
+        "port": "0",
+        "unixsocket": str(environment.redis_socket),
+        "unixsocketperm": "600",
+        "dir": str(environment.data_dir),
+        "appendonly": "yes",
+        "save": "",
+        "logfile": "redis.log",
+        "loglevel": "warning",
+    }
+    return [server, *(part for name, value in settings.items() for part in (f"--{name}", value))]
+
+
+def run_redis(command: list[str]) -> None:
+    os.umask(0o077)  # its files hold the rosters
+    os.execv(command[0], command)

@@ -1,0 +1,43 @@
+"""Turns due jobs into RQ jobs, and makes every project's sync due: the sweep."""
+
+import secrets
+
+from rq import Queue
+from rq.serializers import JSONSerializer
+
+from fairpanel_plugin.jobs import JOBS
+from fairpanel_plugin.store import Store, keys
+
+SWEEP_SECONDS = 15
+
+_JOB_TIMEOUT = 3600  # jobs work in short turns, so this only ends one that hangs
+_KEEP_FAILED = 86_400
+
+
+def open_queues(store: Store) -> dict[str, Queue]:
+    return {
+        speed: Queue(name, connection=store.redis, serializer=JSONSerializer)
+        for speed, name in keys.QUEUES.items()
+    }
+
+
+class Dispatcher:
+    """Any number may run at once."""
+
+    def __init__(self, store: Store) -> None:
+        self._schedule = store.schedule
+        self._queues = open_queues(store)
+
+    def dispatch(self) -> None:
+        self._schedule.sweep(SWEEP_SECONDS)
+        for job, project in self._schedule.ready():
+            queue, job_id = self._queues[JOBS[job]], f"{job}-{project}-{secrets.token_hex(4)}"
+            if self._schedule.mark_queued(job, project, queue.key, job_id):
+                queue.enqueue_call(
+                    "fairpanel_plugin.jobs.runner.perform",
+                    (job, project),
+                    job_id=job_id,
+                    timeout=_JOB_TIMEOUT,
+                    result_ttl=0,
+                    failure_ttl=_KEEP_FAILED,
+                )

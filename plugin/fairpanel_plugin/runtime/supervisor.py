@@ -1,0 +1,160 @@
+"""Starts child processes, replaces those that die, dispatches jobs, and stops everything."""
+
+import ctypes
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.process import BaseProcess
+
+from redis import RedisError
+
+from fairpanel._errors import InputError
+from fairpanel_plugin.runtime.children import STOP_SECONDS
+from fairpanel_plugin.runtime.dispatch import Dispatcher
+from fairpanel_plugin.store import Store
+
+log = logging.getLogger(__name__)
+
+_TICK = 0.25
+_RESTART_PAUSE = 1
+_REDIS_START_SECONDS = 120  # it reads its append-only file first
+_PR_SET_PDEATHSIG = 1
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@dataclass
+class Child:
+    name: str  # a worker is named after its queue
+    run: Callable[[], None]
+    is_worker: bool = False
+    process: BaseProcess | None = None
+    started_at: float = -_RESTART_PAUSE
+
+    @property
+    def is_alive(self) -> bool:
+        return self.process is not None and self.process.is_alive()
+
+    @property
+    def badge(self) -> str:
+        return f"{self.name}:{socket.gethostname()}:{os.getpid()}:{id(self)}"
+
+    def keep_running(self) -> None:
+        if self.is_alive or time.monotonic() - self.started_at < _RESTART_PAUSE:
+            return
+        if self.process is not None:
+            log.warning("%s ended with %s; starting it again", self.name, self.process.exitcode)
+            self.kill()
+        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        self.process = context.Process(target=_as_child, args=(self.run,))  # type: ignore[attr-defined]
+        self.process.start()
+        self.started_at = time.monotonic()
+
+    def kill(self) -> None:
+        """With its own children, which could otherwise hold on to the port."""
+        if self.process is not None and self.process.pid:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.join(1)
+
+
+class Supervisor:
+    def __init__(self, store: Store, children: Sequence[Child], redis: Child | None = None) -> None:
+        self._store = store
+        self._children = children
+        self._redis = redis
+        self._dispatcher = Dispatcher(store)
+        self._stopping = False
+        self._redis_is_down = False
+
+    def run(self, on_start: Callable[[], None]) -> None:
+        for number in _STOP_SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup
+                signal.signal(number, self._request_stop)
+        try:
+            self._await_redis()
+            if not self._stopping:
+                self._store.check_format()
+                on_start()
+            while not self._stopping:
+                self._tick()
+        finally:
+            self._shut_down()
+
+    def _request_stop(self, *_: object) -> None:
+        self._stopping = True
+
+    def _await_redis(self) -> None:
+        deadline = time.monotonic() + _REDIS_START_SECONDS
+        if self._redis:
+            self._redis.keep_running()
+        while not self._stopping:
+            try:
+                self._store.redis.ping()
+                return
+            except RedisError:
+                if self._redis and not self._redis.is_alive:
+                    raise InputError(
+                        "Redis did not start. See redis.log in the data folder."
+                    ) from None
+                if time.monotonic() > deadline:
+                    raise
+                if not self._redis:
+                    self._note_redis(is_down=True)
+                time.sleep(0.1)
+
+    def _tick(self) -> None:
+        if self._redis:
+            self._redis.keep_running()
+        for child in self._children:
+            if not (child.is_worker and self._redis_is_down):
+                child.keep_running()
+        try:
+            self._store.schedule.workers(*self._badges(alive_only=True))
+            self._dispatcher.dispatch()
+            self._store.schedule.wait(_TICK)
+            self._note_redis(is_down=False)
+        except RedisError:
+            self._note_redis(is_down=True)
+            time.sleep(_TICK)
+
+    def _badges(self, *, alive_only: bool) -> list[str]:
+        return [c.badge for c in self._children if c.is_worker and (c.is_alive or not alive_only)]
+
+    def _note_redis(self, *, is_down: bool) -> None:
+        if is_down != self._redis_is_down:
+            log.warning("Redis does not answer; waiting for it" if is_down else "Redis is back")
+        self._redis_is_down = is_down
+
+    def _shut_down(self) -> None:
+        """Workers finish the job in hand. Redis goes last, once nobody writes to it."""
+        _stop(self._children)
+        with suppress(RedisError):
+            self._store.schedule.retire(*self._badges(alive_only=False))
+        _stop([self._redis] if self._redis else [])
+
+
+def _stop(children: Sequence[Child]) -> None:
+    running = [child.process for child in children if child.process and child.is_alive]
+    for process in running:
+        process.terminate()
+    deadline = time.monotonic() + STOP_SECONDS
+    for process in running:
+        process.join(max(deadline - time.monotonic(), 0))
+    for child in children:
+        child.kill()
+
+
+def _as_child(run: Callable[[], None]) -> None:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
+    os.setsid()  # Ctrl-C reaches the supervisor alone, which stops its children in order
+    if sys.platform == "linux":  # leave no orphan if the supervisor is killed
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    run()
