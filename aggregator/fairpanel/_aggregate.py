@@ -7,6 +7,7 @@ import pandas as pd
 
 from fairpanel._aggregation import Aggregation
 from fairpanel._balance import balanced_attributes, build_panel, check_overlap, check_target
+from fairpanel._errors import InputError
 from fairpanel._fit import fit_votes
 from fairpanel._input.files import Source
 from fairpanel._input.options import read_bins, split_names
@@ -58,21 +59,30 @@ def aggregate(
     Raises:
         InputError: A table or option cannot be used. The message names the cause.
     """
-    roster = None if annotators is None else read_roster(annotators).with_bins(read_bins(bins))
+    roster = _binned_roster(annotators, read_bins(bins))
     named = split_names(balance)
     wanted = None if target is None else read_target(target, named)
-    check_target(roster, [*named, *(() if roster is not None else read_bins(bins))], wanted)
+    check_target(roster, named, wanted)
     attributes = balanced_attributes(roster, named, wanted)
     options = choose(method, fairness, balanced=bool(attributes), max_iter=max_iter, tol=tol)
 
     classes = split_names(classes) if isinstance(classes, str) else classes
-    table = read_votes(votes, config=config, classes=classes, ordered=ordered)
+    known = () if roster is None else roster.annotators
+    table = read_votes(votes, config=config, classes=classes, ordered=ordered, known=known)
     panel = build_panel(table, roster, attributes, wanted)
     if roster is not None and attributes:
         check_overlap(table.annotators, roster)
     elif roster is not None:
         panel = replace(panel, warnings=(_UNUSED_ROSTER,))
     return assemble(table, panel, fit_votes(table, panel, options).label(table, panel), roster)
+
+
+def _binned_roster(
+    annotators: Source | pd.DataFrame | None, bins: Mapping[str, Sequence[float]]
+) -> Roster | None:
+    if annotators is None and bins:
+        raise InputError("Bins need a roster. Give --annotators.")
+    return None if annotators is None else read_roster(annotators).with_bins(bins)
 
 
 def assemble(

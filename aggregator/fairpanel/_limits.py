@@ -11,10 +11,14 @@ MAX_COLUMNS = 2_000
 MAX_ROWS_ABOVE_HEADER = 50
 MAX_JSON_DEPTH = 100
 MAX_CLASSES = 5_000  # of one question
+MAX_CONFUSION_CELLS = 10_000_000  # annotators × classes², for a model with confusion matrices
+MAX_FIT_CELLS = 50_000_000  # tasks × classes of one scale; a fit holds several such arrays
 MAX_ATTRIBUTES = 20  # balanced at once
 MAX_GROUPS = 2_000  # combinations of the balanced attributes that occur
 MAX_BINS = 100
 MAX_TARGET_CHARACTERS = 200_000
+MAX_SCORE_CHARACTERS = 1_000
+MAX_PERMUTATIONS = 1_000_000
 
 
 def check_limit(count: int, limit: int, what: str, advice: str = "") -> None:

@@ -1,6 +1,7 @@
 """From a path or an upload to bytes, text or JSON."""
 
 import json
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -12,9 +13,8 @@ from charset_normalizer import from_bytes
 from fairpanel._errors import InputError
 from fairpanel._limits import MAX_FILE_BYTES, MAX_JSON_DEPTH, check_limit
 
-Source = str | PathLike[str] | bytes
-
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# In order of preference. The library's own ranking misreads short UTF-8 files that have a € or ≥.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,10 @@ class File:
 
     @cached_property
     def text(self) -> str:
-        match = from_bytes(self.content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+        matches = from_bytes(
+            self.content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
+        match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
         if match is None or "\0" in str(match):
             raise InputError(
                 f"{self.name} is not text in an encoding that fairpanel reads. "
@@ -47,7 +50,10 @@ class File:
         return parse_json(self.text, self.name)
 
 
-def open_file(source: Source | File, name: str | None = None, limit: int = MAX_FILE_BYTES) -> File:
+Source = str | PathLike[str] | bytes | File
+
+
+def open_file(source: Source, name: str | None = None, limit: int = MAX_FILE_BYTES) -> File:
     if isinstance(source, File):
         return source
     if isinstance(source, bytes):

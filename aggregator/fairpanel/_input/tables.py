@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -26,11 +26,16 @@ _HEAD_CHARACTERS = 2**17  # the csv module's longest cell
 class _Header:
     cells: list[str]
     at: int
-    rank: tuple[int, bool]  # expected columns found; has more than one cell
+    found: float  # the share of the expected columns
+
+    @property
+    def rank(self) -> tuple[float, bool]:
+        """A row of several cells beats a title."""
+        return self.found, sum(map(bool, self.cells)) > 1
 
 
 def read_table(
-    source: Source | File, *, name: str | None = None, expect: Columns | Sequence[str] = ()
+    source: Source, *, name: str | None = None, expect: Columns | Sequence[str] = ()
 ) -> pd.DataFrame:
     """The rows under the header, indexed by their number in the file. An empty cell is "".
 
@@ -38,10 +43,14 @@ def read_table(
     `attrs["decimal_comma"]` says that the file comes from where the comma is the decimal mark.
     """
     file = open_file(source, name)
-    columns = expect if isinstance(expect, dict) else dict.fromkeys(expect, ())
-    read = _read_workbook if file.is_workbook else _read_text
-    grid, header = read(file, columns)
-    table = name_columns(_body(grid, header, file.name), columns, file.name)
+    columns = expect if isinstance(expect, Mapping) else dict.fromkeys(expect, ())
+    return name_columns(find_table(file, columns), columns, file.name)
+
+
+def find_table(file: File, *layouts: Columns) -> pd.DataFrame:
+    """The table that has the columns of one of the layouts, under the file's own names."""
+    grid, header = (_read_workbook if file.is_workbook else _read_text)(file, layouts)
+    table = _body(grid, header, file.name)
     table.attrs = grid.attrs
     return table
 
@@ -52,26 +61,26 @@ def text_cells(frame: pd.DataFrame) -> pd.DataFrame:
     return cells.set_axis(range(1, len(frame) + 1)).rename(columns=lambda c: str(c).strip())
 
 
-def _read_workbook(file: File, expect: Columns) -> tuple[pd.DataFrame, _Header]:
+def _read_workbook(file: File, layouts: Sequence[Columns]) -> tuple[pd.DataFrame, _Header]:
     """The first sheet that has the columns."""
     headers = []
     for rows in read_sheets(file):
-        headers.append(_find_header(rows, expect))
-        if headers[-1].cells and headers[-1].rank[0] == len(expect):
+        headers.append(_find_header(rows, layouts))
+        if headers[-1].found == 1:
             return pd.DataFrame(rows, dtype=object).fillna(""), headers[-1]
-    raise _no_header(file.name, max(headers, key=lambda h: h.rank, default=None), expect)
+    raise _no_header(file.name, max(headers, key=lambda h: h.rank, default=None), layouts[0])
 
 
-def _read_text(file: File, expect: Columns) -> tuple[pd.DataFrame, _Header]:
+def _read_text(file: File, layouts: Sequence[Columns]) -> tuple[pd.DataFrame, _Header]:
     head = file.text[:_HEAD_CHARACTERS]
     stated = re.match(r'"?sep=(.)"?[,;\t]*[\r\n]', head, re.IGNORECASE)
     heads = {mark: list(_head_rows(head, mark)) for mark in (stated[1] if stated else _DELIMITERS)}
     if stated:
         heads[stated[1]][0] = []
-    headers = {mark: _find_header(rows, expect) for mark, rows in heads.items()}
+    headers = {mark: _find_header(rows, layouts) for mark, rows in heads.items()}
     mark = max(headers, key=lambda m: (headers[m].rank, -headers[m].at, len(headers[m].cells)))
-    if not headers[mark].cells or headers[mark].rank[0] < len(expect):
-        raise _no_header(file.name, headers[mark], expect)
+    if headers[mark].found < 1:
+        raise _no_header(file.name, headers[mark], layouts[0])
     grid = _parse(file, mark, max(map(len, heads[mark])))
     grid.attrs["decimal_comma"] = mark == ";"
     return grid, headers[mark]
@@ -82,14 +91,14 @@ def _head_rows(head: str, delimiter: str) -> Iterator[list[str]]:
     return islice(rows, MAX_ROWS_ABOVE_HEADER + 1)
 
 
-def _find_header(rows: Iterable[Sequence[str]], expect: Columns) -> _Header:
+def _find_header(rows: Iterable[Sequence[str]], layouts: Sequence[Columns]) -> _Header:
     headers = []
     for at, row in enumerate(islice(rows, MAX_ROWS_ABOVE_HEADER + 1)):
         cells = [clean_cell(cell) for cell in row[: MAX_COLUMNS + 1]]
         if any(cells):
-            rank = len(locate(cells, expect)), sum(map(bool, cells)) > 1
-            headers.append(_Header(cells, at, rank))
-    return max(headers, key=lambda header: header.rank, default=_Header([], 0, (-1, False)))
+            found = max(len(locate(cells, each)) / len(each) if each else 1 for each in layouts)
+            headers.append(_Header(cells, at, found))
+    return max(headers, key=lambda header: header.rank, default=_Header([], 0, -1))
 
 
 def _no_header(name: str, closest: _Header | None, expect: Columns) -> InputError:

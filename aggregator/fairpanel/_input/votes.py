@@ -1,6 +1,6 @@
 """Reading votes and gold labels."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,10 +8,19 @@ import pandas as pd
 from fairpanel._errors import InputError
 from fairpanel._input.files import Source, open_file
 from fairpanel._input.headers import ANNOTATOR, LABEL, TASK, Columns, locate, name_columns
-from fairpanel._input.tables import read_table
+from fairpanel._input.tables import find_table, read_table
 from fairpanel._input.vote_table import code_votes
-from fairpanel._limits import MAX_CLASSES, MAX_TABLE_CELLS, check_limit
+from fairpanel._limits import (
+    MAX_CLASSES,
+    MAX_COLUMNS,
+    MAX_SMALL_FILE_BYTES,
+    MAX_TABLE_CELLS,
+    check_limit,
+)
 from fairpanel._names import shown
+from fairpanel._studio.config import parse_config
+from fairpanel._studio.exports import is_export, read_export
+from fairpanel._studio.flat import ROW_KEYS
 from fairpanel._votes import VoteTable
 
 VoteSource = Source | pd.DataFrame | list[Any]
@@ -27,14 +36,25 @@ def read_votes(
     config: Source | None = None,
     classes: Sequence[Hashable] | None = None,
     ordered: bool = False,
+    known: Iterable[Hashable] = (),
     name: str | None = None,
 ) -> VoteTable:
-    if isinstance(source, pd.DataFrame):
-        name, frame = name or "the vote table", source
+    """A vote table or a Label Studio export. `config` is the export's XML, or a path to it.
+
+    Where an export has both e-mails and user ids, those that match the `known` annotators are used.
+    """
+    records, name = _load(source, name)
+    if _is_export(records):
+        if classes is not None or ordered:
+            raise InputError(
+                f"{name} is a Label Studio export, so its classes and ratings come from the "
+                "labeling config. Give --config, and leave out --classes and --ordered."
+            )
+        table = _read_export(records, config, known, name)
+    elif config is not None:
+        raise InputError(f"{name} is not a Label Studio export. Leave out --config.")
     else:
-        file = open_file(source, name)
-        name, frame = file.name, read_table(file, expect=_VOTES)
-    table = code_votes(_select(frame, _VOTES, name), name, classes, ordered)
+        table = code_votes(_select(_as_frame(records, name), _VOTES, name), name, classes, ordered)
     _check(table, name)
     return table
 
@@ -50,6 +70,46 @@ def read_gold(source: Source | pd.DataFrame, *, name: str | None = None) -> pd.D
     gold = gold[gold["label"].notna() & (gold["label"] != "")].drop_duplicates()
     _check_gold(gold, name)
     return gold.reset_index(drop=True).infer_objects()
+
+
+def _load(source: VoteSource, name: str | None) -> tuple[pd.DataFrame | list[Any], str]:
+    if isinstance(source, pd.DataFrame | list):
+        return source, name or "the table of votes"
+    file = open_file(source, name)
+    if not file.is_json:
+        return find_table(file, _VOTES, dict.fromkeys(ROW_KEYS, ())), file.name
+    loaded = file.json()
+    return loaded if isinstance(loaded, list) else [loaded], file.name
+
+
+def _is_export(records: pd.DataFrame | list[Any]) -> bool:
+    if isinstance(records, pd.DataFrame):
+        return is_export(records.columns)
+    return any(isinstance(record, dict) and is_export(record) for record in records)
+
+
+def _read_export(
+    records: pd.DataFrame | list[Any], config: Source | None, known: Iterable[Hashable], name: str
+) -> VoteTable:
+    if config is not None and not (isinstance(config, str) and config.lstrip().startswith("<")):
+        config = open_file(config, limit=MAX_SMALL_FILE_BYTES).text
+    parsed = None if config is None else parse_config(config)
+    try:
+        return read_export(records, parsed, known=known)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+
+
+def _as_frame(records: pd.DataFrame | list[Any], name: str) -> pd.DataFrame:
+    if isinstance(records, pd.DataFrame):
+        return records
+    if not records:
+        raise InputError(f"There are no votes in {name}.")
+    if not all(isinstance(record, dict) for record in records):
+        raise InputError(f"Each entry of {name} must be an object: a vote, or an exported task.")
+    keys = {key for record in records for key in record}
+    check_limit(len(keys), MAX_COLUMNS, f"{name} has too many different keys")
+    return pd.DataFrame(records, pd.RangeIndex(1, len(records) + 1), dtype=object)
 
 
 def _select(frame: pd.DataFrame, columns: Columns, name: str) -> pd.DataFrame:
