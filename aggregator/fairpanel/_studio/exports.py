@@ -63,7 +63,7 @@ def read_export(
 
 def _is_too_deep(value: Any) -> bool:
     level = [value]
-    for _ in range(MAX_JSON_DEPTH + 1):
+    for _ in range(MAX_JSON_DEPTH):
         level = [
             inner
             for outer in level

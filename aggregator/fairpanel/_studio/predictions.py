@@ -37,8 +37,8 @@ def needs_single_write(config: LabelConfig) -> bool:
     """Whether the bulk import would drop this project's predictions without a word."""
     return any(
         control.tag == "Pairwise"
-        or control.remote
-        or control.dynamic
+        # It checks labels against the `Choice` tags, if there are any.
+        or (bool(control.choices) and (control.dynamic or control.remote))
         or (control.tag == "Choices" and control.nested)
         for control in config.controls
     )
