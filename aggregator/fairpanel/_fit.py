@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fairpanel._arrays import Floats
-from fairpanel._errors import InputError
+from fairpanel._limits import MAX_FIT_CELLS, check_limit
 from fairpanel._models import model_for
 from fairpanel._models.base import Estimate, Options, Parameters
 from fairpanel._panel import Group, Panel
 from fairpanel._votes import Scale, Votes, VoteTable
 
-MAX_PROBABILITIES = 50_000_000
 _SECTIONS = ("shared", "by_annotator", "by_group")
 
 
@@ -98,12 +97,12 @@ def _narrow(votes: Votes, table: VoteTable, panel: Panel) -> tuple[Votes, pd.Ind
 
 
 def _check_size(votes: Votes) -> None:
-    if votes.n_rows * votes.n_classes > MAX_PROBABILITIES:
-        raise InputError(
-            f"{votes.n_rows:,} tasks with {votes.n_classes:,} classes each need more than "
-            f"{MAX_PROBABILITIES:,} probabilities, which is the limit. Merge classes, or "
-            "aggregate the tasks in parts."
-        )
+    check_limit(
+        votes.n_rows * votes.n_classes,
+        MAX_FIT_CELLS,
+        f"{votes.n_rows:,} tasks with {votes.n_classes:,} classes need too many probabilities",
+        "Merge classes, or aggregate the tasks in parts.",
+    )
 
 
 def _fit_scale(

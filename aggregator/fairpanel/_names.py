@@ -10,8 +10,9 @@ _LONGEST_SHOWN = 60
 
 
 def fold(name: object) -> str:
-    """The same for spellings that differ only in case, spacing or typography."""
-    return " ".join(unicodedata.normalize("NFKC", str(name)).translate(_DASHES).casefold().split())
+    """The same for spellings that differ only in case, spacing, typography or a full stop."""
+    plain = unicodedata.normalize("NFKC", str(name)).translate(_DASHES)
+    return " ".join(plain.casefold().split()).removesuffix(".")
 
 
 def column_key(name: object) -> str:
@@ -25,9 +26,9 @@ def as_text(value: object) -> str:
 
 
 def annotator_key(annotator: object) -> str:
-    """E-mails ignore case. Other ids are exact, so `007` is not `7`."""
+    """E-mails ignore case. `007` is not `7`, but `7.0` is: pandas writes that beside a gap."""
     text = as_text(annotator).strip()
-    return text.lower() if "@" in text else text
+    return text.lower() if "@" in text else re.sub(r"^(\d+)\.0$", r"\1", text)
 
 
 def shown(value: object) -> str:

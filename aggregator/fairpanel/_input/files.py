@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -15,6 +16,7 @@ from fairpanel._limits import MAX_FILE_BYTES, MAX_JSON_DEPTH, check_limit
 
 # In order of preference. The library's own ranking misreads short UTF-8 files that have a € or ≥.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_STRAY_NULS = 0.05  # a larger share means a binary file
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class File:
         if self.is_workbook:
             return False
         start = "".join(self.text[:1000].split())
-        return start.startswith(('{"', "{}", "[{", "[[", "[]"))
+        named = self.name.lower().endswith((".json", ".jsonl"))
+        return named or start.startswith(('{"', "{}", "[{", "[[", "[]"))
 
     @cached_property
     def text(self) -> str:
@@ -39,12 +42,12 @@ class File:
             self.content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
         )
         match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
-        if match is None or "\0" in str(match):
+        if match is None or str(match).count("\0") > _STRAY_NULS * len(str(match)):
             raise InputError(
                 f"{self.name} is not text in an encoding that fairpanel reads. "
                 "Save it as CSV UTF-8 or as an Excel workbook (.xlsx)."
             )
-        return str(match).lstrip("\ufeff")
+        return _unfenced(str(match).lstrip("\ufeff").replace("\0", ""))
 
     def json(self) -> Any:
         return parse_json(self.text, self.name)
@@ -82,6 +85,12 @@ def parse_json(text: str, name: str) -> Any:
     if _is_too_deep(value):
         raise too_deep
     return value
+
+
+def _unfenced(text: str) -> str:
+    """Without the ``` lines that come along from a chat or a README. Rows keep their numbers."""
+    fence = re.match(r"```\w*", text)
+    return text[fence.end() :].rstrip().removesuffix("```") if fence else text
 
 
 def _loads(text: str) -> Any:

@@ -8,6 +8,7 @@ import pandas as pd
 from fairpanel._errors import InputError
 from fairpanel._input.files import Source, open_file
 from fairpanel._input.headers import ANNOTATOR, locate, name_columns
+from fairpanel._input.spreadsheet import ERROR_VALUES
 from fairpanel._input.tables import read_table, text_cells
 from fairpanel._limits import MAX_COLUMNS, MAX_SMALL_FILE_BYTES, check_limit
 from fairpanel._names import column_key, fold, shown
@@ -15,7 +16,8 @@ from fairpanel._numbers import number_text, plain_number, read_numbers
 from fairpanel._roster import Roster
 
 _COLUMNS = {"annotator": (*ANNOTATOR, "id")}
-_NO_VALUE = {"", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "-", "--", "?"}
+_NO_VALUE = {"", "n/a", "<na>", "nan", "null", "\\n", "-", "--", "?", *map(fold, ERROR_VALUES)}
+_SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
 
 
 def read_roster(source: Source | pd.DataFrame | Roster, *, name: str | None = None) -> Roster:
@@ -37,6 +39,7 @@ def _from_frame(frame: pd.DataFrame, name: str) -> pd.DataFrame:
 
 
 def _roster(table: pd.DataFrame, name: str) -> Roster:
+    table = _without_summaries(table)
     _check(table, name)
     decimal_comma = table.attrs.get("decimal_comma", False)
     cells = table.set_index(pd.Index(table["annotator"].tolist(), name="annotator"))
@@ -44,6 +47,13 @@ def _roster(table: pd.DataFrame, name: str) -> Roster:
     for column in cells:
         cells[column] = cells[column].map(_spellings(cells[column].tolist(), decimal_comma))
     return Roster(cells.astype(object), tuple(table.index.tolist()), name).merge_repeats()
+
+
+def _without_summaries(table: pd.DataFrame) -> pd.DataFrame:
+    """A row of totals at the foot is nobody, and would upset bins and ranks."""
+    while len(table) and fold(table["annotator"].iloc[-1]).rstrip(":") in _SUMMARIES:
+        table = table.iloc[:-1]
+    return table
 
 
 def _check(table: pd.DataFrame, name: str) -> None:

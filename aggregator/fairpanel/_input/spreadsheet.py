@@ -6,6 +6,8 @@ from typing import TextIO
 
 import pandas as pd
 
+ERROR_VALUES = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!")
+
 _FORMULA = re.compile(r"\s*[=+@\uff1d\uff0b\uff0d\uff20-]")
 # Signed numbers, and signs alone as on a scale from -- to ++, can compute nothing.
 _HARMLESS = re.compile(r"[+-](\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?|[+-]+|=")

@@ -35,7 +35,7 @@ _NAME = r'(?:"[^"]*+"|[^:=;"\n])++'
 _ENTRY = re.compile(
     rf"(?:(?P<attributes>{_NAME})[:=]\s*+)??(?P<group>{_NAME})[:=] *+"
     r"(?P<share>[+-]?(?:\d++(?:[.,]\d++)?|\.\d++)(?:[eE][+-]?\d++)?(?: *+%)?)"
-    r"[ \t\r]*+(?:[,;\n][,;\s]*+|\Z)"
+    r"[ \t]*+(?:[,;\r\n][,;\s]*+|\Z)"
 )
 _PART = re.compile(r'(?:"[^"]*+"|[^&"])++')
 
@@ -54,7 +54,8 @@ def parse_target(text: str, balance: Sequence[str] = ()) -> Target:
 
 def _entries(spec: object, balance: tuple[str, ...]) -> Iterator[Entry]:
     if isinstance(spec, pd.DataFrame):
-        yield from _from_table(name_columns(text_cells(spec), _SHARE, "The target"), "The target")
+        table = name_columns(text_cells(spec), _SHARE, "The target")
+        yield from _from_table(table, balance, "The target")
     elif isinstance(spec, Mapping | pd.Series):
         yield from _from_mapping(dict(spec), balance, "The target")
     elif isinstance(spec, str) and not _is_path(spec):
@@ -80,12 +81,12 @@ def _is_path(text: str) -> bool:
 def _from_file(file: File, balance: tuple[str, ...]) -> Iterator[Entry]:
     if not file.is_workbook and (file.is_json or _ENTRY.match(file.text[:10_000].strip())):
         return _from_text(file.text, balance, file.name)
-    return _from_table(read_table(file, expect=_SHARE), file.name)
+    return _from_table(read_table(file, expect=_SHARE), balance, file.name)
 
 
 def _from_text(text: str, attributes: tuple[str, ...], name: str) -> Iterator[Entry]:
     check_limit(len(text), MAX_TARGET_CHARACTERS, f"{name} has too many characters")
-    text, at = text.strip(), 0
+    text, at = text.strip().replace("\r", "\n"), 0
     if text.startswith(("{", "[")):
         yield from _from_mapping(parse_json(text, name), attributes, name)
         return
@@ -123,8 +124,10 @@ def _from_mapping(spec: object, attributes: tuple[str, ...], name: str) -> Itera
             yield Entry(attributes, names, as_text(value), name)
 
 
-def _from_table(table: pd.DataFrame, name: str) -> Iterator[Entry]:
+def _from_table(table: pd.DataFrame, balance: tuple[str, ...], name: str) -> Iterator[Entry]:
     """Rows of attribute, group and share; or a column for each attribute, and the share."""
+    if len(balance) == 1 and set(map(fold, table.columns)) == {"group", "share"}:
+        table = table.assign(attribute=balance[0])
     is_long = len(locate(list(table.columns), _LONG)) == len(_LONG)
     table = name_columns(table, _LONG, name) if is_long else table
     comma, attribute = table.attrs.get("decimal_comma", False), ""

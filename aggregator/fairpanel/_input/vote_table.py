@@ -1,5 +1,6 @@
 """From a table of task, annotator and label to coded votes."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairpanel._errors import InputError
+from fairpanel._input.spreadsheet import ERROR_VALUES
 from fairpanel._limits import MAX_CLASSES, check_limit
 from fairpanel._names import annotator_key, as_text, counted, fold, listed, shown
 from fairpanel._numbers import number_text, plain_number, read_numbers
@@ -15,13 +17,20 @@ from fairpanel._votes import Scale, Votes, VoteTable, encode
 
 _Respell = Callable[[list[Any]], list[Any]]
 
+# What a spreadsheet leaves of a failed look-up, or of a long id. Either merges different ids.
+_DAMAGED_ID = re.compile(
+    rf"\n(\d(?:[.,]\d+)?E\+[1-9]\d|{'|'.join(map(re.escape, ERROR_VALUES))})\n"
+)
+
 
 def code_votes(
     frame: pd.DataFrame, name: str, classes: Sequence[Hashable] | None, ordered: bool
 ) -> VoteTable:
     """Ids and labels keep their types. Numeric columns are neither copied nor converted."""
     columns = {column: _tidy(frame[column], name) for column in frame.columns}
-    _check_complete(columns, name)
+    for ids in (columns["task"], columns["annotator"]):
+        _check_complete(ids, columns["label"], name)
+        _check_intact(ids, name)
     warnings = []
     if ordered:
         columns["label"] = _ratings(columns["label"], name, frame.attrs.get("decimal_comma", False))
@@ -71,15 +80,24 @@ def _people(ids: list[Any]) -> list[Any]:
     return [same.get(who, who) for who in _without_blanks(ids)]
 
 
-def _check_complete(columns: dict[str, pd.Series], name: str) -> None:
-    cast = columns["label"].notna().to_numpy()
-    for column in ("task", "annotator"):
-        lacking = cast & columns[column].isna().to_numpy()
-        if lacking.any():
-            raise InputError(
-                f"{name}, row {columns[column].index[lacking.argmax()]}: the vote has no {column}. "
-                "Fill it in or remove the row."
-            )
+def _check_complete(ids: pd.Series, labels: pd.Series, name: str) -> None:
+    lacking = ids.isna().to_numpy() & labels.notna().to_numpy()
+    if lacking.any():
+        raise InputError(
+            f"{name}, row {ids.index[lacking.argmax()]}: the vote has no {ids.name}. "
+            "Fill it in or remove the row."
+        )
+
+
+def _check_intact(ids: pd.Series, name: str) -> None:
+    if not isinstance(ids.dtype, pd.CategoricalDtype) or ids.cat.categories.dtype != "str":
+        return
+    if damaged := _DAMAGED_ID.search("\n".join(["", *ids.cat.categories.tolist(), ""])):
+        raise InputError(
+            f"{name}, row {(ids == damaged[1]).idxmax()}: the {ids.name} {shown(damaged[1])} "
+            "looks like an id that a spreadsheet has damaged. Restore the ids, and format their "
+            "column as text."
+        )
 
 
 def _ratings(labels: pd.Series, name: str, decimal_comma: bool) -> pd.Series:

@@ -27,6 +27,7 @@ VoteSource = Source | pd.DataFrame | list[Any]
 
 _VOTES = {"task": TASK, "annotator": ANNOTATOR, "label": LABEL}
 _GOLD = {"task": TASK, "label": ("gold", "gold_label", "true_label", "truth", *LABEL)}
+_EXPORT: Columns = dict.fromkeys(sorted(ROW_KEYS), ())
 _QUESTION: Columns = {"question": ()}
 
 
@@ -77,7 +78,9 @@ def _load(source: VoteSource, name: str | None) -> tuple[pd.DataFrame | list[Any
         return source, name or "the table of votes"
     file = open_file(source, name)
     if not file.is_json:
-        return find_table(file, _VOTES, dict.fromkeys(ROW_KEYS, ())), file.name
+        table = find_table(file, _VOTES, _EXPORT)
+        exported = len(locate(list(table.columns), _EXPORT)) == len(_EXPORT)
+        return name_columns(table, _EXPORT, file.name) if exported else table, file.name
     loaded = file.json()
     return loaded if isinstance(loaded, list) else [loaded], file.name
 

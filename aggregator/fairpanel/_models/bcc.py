@@ -10,8 +10,7 @@ import numpy as np
 from scipy.special import digamma, gammaln
 
 from fairpanel._arrays import Floats
-from fairpanel._errors import InputError
-from fairpanel._fit import MAX_PROBABILITIES
+from fairpanel._limits import MAX_FIT_CELLS, check_limit
 from fairpanel._models import em
 from fairpanel._models.ballots import Ballots, informative, or_prior, softmax
 from fairpanel._models.base import Estimate, Options, Parameters
@@ -82,11 +81,12 @@ def label(parameters: Parameters, votes: Votes, options: Options, n_subtypes: in
 
 def _check_size(votes: Votes, options: Options, n_subtypes: int) -> None:
     check_size(votes, options, n_subtypes)
-    if votes.n_rows * votes.n_classes * n_subtypes > MAX_PROBABILITIES:
-        raise InputError(
-            f"The method {options.method} would need more than {MAX_PROBABILITIES:,} numbers for "
-            f"{votes.n_rows:,} tasks, which is the limit. Use ibcc or truth."
-        )
+    check_limit(
+        votes.n_rows * votes.n_classes * n_subtypes,
+        MAX_FIT_CELLS,
+        f"For {votes.n_rows:,} tasks, {options.method} needs too many probabilities",
+        "Use ibcc or truth.",
+    )
 
 
 def _e_step(ballots: Ballots, logs: em.State) -> tuple[Floats, float]:

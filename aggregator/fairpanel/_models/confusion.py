@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairpanel._arrays import Floats, normalise
-from fairpanel._errors import InputError
+from fairpanel._limits import MAX_CONFUSION_CELLS, check_limit
 from fairpanel._models.ballots import Ballots, or_prior
 from fairpanel._models.base import Options, Parameters
 from fairpanel._models.em import State
 from fairpanel._panel import Panel
 from fairpanel._votes import Votes
-
-MAX_CONFUSION_CELLS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -85,10 +83,10 @@ def ballots_to_label(votes: Votes, panel: Panel, options: Options) -> Ballots:
 
 
 def check_size(votes: Votes, options: Options, matrices_each: int = 1) -> None:
-    cells = votes.n_annotators * matrices_each * votes.n_classes**2
-    if cells > MAX_CONFUSION_CELLS:
-        raise InputError(
-            f"The method {options.method} would need {cells:,} numbers for the confusion matrices "
-            f"of {votes.n_annotators:,} annotators and {votes.n_classes:,} classes; the limit is "
-            f"{MAX_CONFUSION_CELLS:,}. Use bwa, majority or pooled, which have none."
-        )
+    check_limit(
+        votes.n_annotators * matrices_each * votes.n_classes**2,
+        MAX_CONFUSION_CELLS,
+        f"With {votes.n_annotators:,} annotators and {votes.n_classes:,} classes, the confusion "
+        f"matrices of {options.method} have too many cells",
+        "Use bwa, majority or pooled, which have none.",
+    )

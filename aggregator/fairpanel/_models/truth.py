@@ -19,18 +19,20 @@ from fairpanel._arrays import Floats, normalise
 from fairpanel._models import em
 from fairpanel._models.ballots import Ballots, informative, or_prior, softmax
 from fairpanel._models.base import Estimate, Options, Parameters
-from fairpanel._models.confusion import check_size, half_guessing
+from fairpanel._models.confusion import check_size, diagonal_matrix, half_guessing
 from fairpanel._panel import Panel
 from fairpanel._votes import Votes
 
-_POOL_PRIOR_VOTES = 8.0  # for each row of the pool's matrix
+_RATE_PRIOR_TASKS = 3.0  # for each class
+_POOL_PRIOR_VOTES = 8.0  # for each class, towards the pool's accuracy
+_EVEN_PRIOR_VOTES = 100.0  # for each row of the pool's matrix
 # The two shrinkages, as prior votes for an accuracy and for a matrix row. Their logarithms have
 # a normal prior around these values, which decides when there are few votes.
-_USUAL_STRENGTHS = np.log([8.0, 16.0])
+_USUAL_STRENGTHS = np.log([16.0, 16.0])
 _STRENGTH_SPREAD = 1.5
 _ROUNDS = 8
 _SETTLED = 0.01  # change in a log strength
-_TOL = 1e-5
+_TOL = 1e-4
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,11 @@ class _Tally:
     @classmethod
     def of(cls, ballots: Ballots, belief: Floats) -> "_Tally":
         counts = ballots.by_annotator(belief)
-        pool = normalise(counts.sum(axis=0) + _POOL_PRIOR_VOTES * half_guessing(len(belief)))
-        return cls(ballots, belief, counts, pool)
+        return cls(ballots, belief, counts, _pool(counts.sum(axis=0)))
 
     @property
     def rates(self) -> Floats:
-        return normalise(self.belief.sum(axis=1) + 1)
+        return normalise(self.belief.sum(axis=1) + _RATE_PRIOR_TASKS)
 
     def matrices(self, strengths: Floats) -> Floats:
         odds = self._odds(*self._right_and_wrong(), strengths[0])[:, None, None]
@@ -64,7 +65,7 @@ class _Tally:
         right, wrong = self._right_and_wrong()
         hit = self.belief[label, votes.row]
         odds = self._odds(right[who] - hit, wrong[who] - (1 - hit), strengths[0])
-        scores = np.log(self.belief.sum(axis=1, keepdims=True) - self.belief + 1)
+        scores = np.log(self.belief.sum(axis=1, keepdims=True) - self.belief + _RATE_PRIOR_TASKS)
         for k, (pool, counts) in enumerate(zip(self.pool, self.counts.swapaxes(0, 1), strict=True)):
             own = self.belief[k].repeat(self.ballots.sizes)
             expected = pool[label] * np.where(label == k, odds, 1) / (1 + pool[k] * (odds - 1))
@@ -112,6 +113,13 @@ def _belief(parameters: Parameters, ballots: Ballots) -> Floats:
     shape = (ballots.votes.n_annotators, k, k)
     scores = ballots.by_row(np.log(or_prior(parameters.by_annotator.get("confusion"), pool, shape)))
     return softmax(scores + np.log(parameters.shared.get("rates", np.ones(k)))[:, None])[0]
+
+
+def _pool(counts: Floats) -> Floats:
+    """The pool's matrix, shrunk towards one that is as accurate and treats all classes alike."""
+    accuracy = normalise(counts.ravel() + _POOL_PRIOR_VOTES * half_guessing(len(counts)).ravel())
+    right = float(accuracy.reshape(counts.shape).trace())
+    return normalise(counts + _EVEN_PRIOR_VOTES * diagonal_matrix(len(counts), right, 1 - right))
 
 
 def _settle(tally: _Tally, strengths: Floats, options: Options) -> _Tally:

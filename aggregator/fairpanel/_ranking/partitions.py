@@ -1,0 +1,85 @@
+"""A pool of scored annotators, and the ways to split it by attribute."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from fairpanel._arrays import Codes
+from fairpanel._votes import natural_order
+
+Attributes = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Partition:
+    """The groups that some attributes form. Someone who lacks one of them is in none."""
+
+    attributes: Attributes
+    group: Codes  # per annotator; -1 for none
+    n_groups: int
+
+    @property
+    def sizes(self) -> Codes:
+        return np.bincount(self.group + 1, minlength=self.n_groups + 1)[1:].astype(np.int32)
+
+    def split(self, other: "Partition") -> "Partition":
+        """The intersections with another partition's groups, leaving out the empty ones."""
+        known = (self.group >= 0) & (other.group >= 0)
+        cell = np.where(known, self.group.astype(np.int64) * other.n_groups + other.group + 1, 0)
+        if self.n_groups * other.n_groups > 8 * len(cell):
+            cell = np.unique(np.append(cell, 0), return_inverse=True)[1][:-1]
+        used = np.bincount(cell, minlength=1) > 0
+        used[0] = False
+        number = used.cumsum(dtype=np.int32) - 1
+        return Partition(self.attributes + other.attributes, number[cell], int(used.sum()))
+
+
+@dataclass(frozen=True)
+class Demographics:
+    """Each annotator's group under each attribute."""
+
+    size: int
+    codes: Mapping[str, Codes] = field(default_factory=dict)
+    values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, groups: pd.DataFrame) -> "Demographics":
+        """From a table of group names, with one column for each attribute."""
+        values = {
+            str(name): tuple(sorted(column.dropna().unique(), key=natural_order))
+            for name, column in groups.items()
+        }
+        codes = {
+            name: pd.Index(names, object).get_indexer(pd.Index(groups[name])).astype(np.int32)
+            for name, names in values.items()
+        }
+        return cls(len(groups), codes, values)
+
+    @property
+    def attributes(self) -> Attributes:
+        return tuple(self.codes)
+
+    def partition(self, attributes: Attributes) -> Partition:
+        result = Partition((), np.zeros(self.size, np.int32), 1)
+        for name in attributes:
+            result = result.split(self.single(name))
+        return result
+
+    def single(self, attribute: str) -> Partition:
+        return Partition((attribute,), self.codes[attribute], len(self.values[attribute]))
+
+    def subsets(self, largest: int) -> Iterator[Attributes]:
+        """Every set of up to `largest` attributes, the smaller sets first."""
+        for size in range(1, largest + 1):
+            yield from combinations(self.attributes, size)
+
+    def names(self, partition: Partition) -> list[tuple[str, ...]]:
+        """Each group's value under each of the partition's attributes."""
+        groups, members = np.unique(partition.group, return_index=True)
+        return [
+            tuple(self.values[name][self.codes[name][member]] for name in partition.attributes)
+            for member in members[groups >= 0]
+        ]

@@ -1,0 +1,83 @@
+"""The scored annotators, in an order that neither their ids nor the rows' order has a part in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairpanel._arrays import Codes, Floats
+from fairpanel._errors import InputError
+from fairpanel._limits import MAX_AUDIT_ATTRIBUTES, check_limit
+from fairpanel._names import shown
+from fairpanel._ranking.noise import Noise, workload_strata
+from fairpanel._ranking.partitions import Attributes, Demographics
+from fairpanel._ranking.scores import Scores
+from fairpanel._ranking.significance import Evidence
+
+_MEANS = ("agreement", "accuracy", "variance")
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    members: Codes  # places in the Scores
+    annotators: pd.Index
+    scores: Floats
+    people: Demographics
+    evidence: Evidence
+    steadiness: float  # the share of the scores' spread that is not luck; 1 for a roster score
+
+
+def scored_pool(scores: Scores, attributes: Sequence[str] = ()) -> Pool:
+    """With no attributes named, those of the roster's columns that look like attributes."""
+    members = np.flatnonzero(~np.isnan(scores.values)).astype(np.int32)
+    groups = _groups(scores, attributes).iloc[members]
+    values, strata = _comparable(scores, members)
+    codes = Demographics.of(groups).codes
+    order = np.lexsort([*(codes[name] for name in sorted(codes)), values, strata])
+    members = members[order]
+    noise = _noise(scores, members)
+    return Pool(
+        members,
+        scores.annotators[members],
+        scores.values[members],
+        Demographics.of(groups.iloc[order]),
+        Evidence(values[order], strata[order], noise),
+        min((part.steadiness for part in noise), default=1.0),
+    )
+
+
+def _groups(scores: Scores, attributes: Sequence[str]) -> pd.DataFrame:
+    roster = scores.roster
+    if roster is None:
+        if attributes:
+            raise InputError("Auditing attributes needs a roster. Give --annotators.")
+        return pd.DataFrame(index=scores.annotators)
+    in_score = {term.name for term in scores.terms if not term.built_in}
+    named: Attributes = tuple(dict.fromkeys(map(roster.column, attributes)))
+    for name in in_score.intersection(named):
+        raise InputError(f"{shown(name)} is part of the score, so it cannot be an attribute too.")
+    named = named or tuple(name for name in roster.attributes() if name not in in_score)
+    advice = "Name fewer with --attributes."
+    check_limit(len(named), MAX_AUDIT_ATTRIBUTES, "There are too many attributes", advice)
+    return pd.DataFrame({name: roster.groups(name) for name in named}, scores.annotators)
+
+
+def _comparable(scores: Scores, members: Codes) -> tuple[Floats, Codes]:
+    """Values to test, and the strata within which a fair score makes them exchangeable."""
+    values = scores.values[members]
+    if not scores.marks or not len(members):
+        return values, np.zeros(len(members), np.int32)
+    counts = np.min([marks.counts[members] for marks in scores.marks.values()], axis=0)
+    term, *others = scores.terms
+    if others or term.name not in _MEANS or not np.ptp(values):
+        return values, workload_strata(counts, studentised=False)
+    marks = scores.marks[term.name].among(members)
+    # The variance of few ratings is too low on average, by a known factor.
+    means = marks.means * (counts / (counts - 1) if term.name == "variance" else 1)
+    values = np.sign(term.weight) * Noise(marks).studentise(means)
+    return values, workload_strata(counts, studentised=True)
+
+
+def _noise(scores: Scores, members: Codes) -> tuple[Noise, ...]:
+    return tuple(Noise(marks.among(members)) for marks in scores.marks.values() if len(members))

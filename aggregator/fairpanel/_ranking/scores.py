@@ -1,0 +1,133 @@
+"""Each annotator's score, from the roster, the votes or both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from fairpanel._arrays import Floats
+from fairpanel._errors import InputError
+from fairpanel._names import annotator_key
+from fairpanel._panel import Panel
+from fairpanel._ranking import marks
+from fairpanel._ranking.eligibility import meets
+from fairpanel._ranking.expression import Term, check_score
+from fairpanel._ranking.marks import Marks
+from fairpanel._ranking.ranks import rounded
+from fairpanel._roster import Roster
+from fairpanel._votes import VoteTable
+
+DEFAULT_SCORE = "agreement"
+MIN_VOTES = 5
+
+SCORED, FEW_VOTES, NO_VALUE, INELIGIBLE = "scored", "too few votes", "no value", "not eligible"
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """The voters come first, in the vote table's order, then the rest of the roster."""
+
+    text: str
+    terms: tuple[Term, ...]
+    annotators: pd.Index = field(repr=False)
+    values: Floats = field(repr=False)  # NaN for someone unscored
+    status: np.ndarray = field(repr=False)
+    roster: Roster | None = field(repr=False)  # one row for each annotator
+    table: VoteTable | None = field(repr=False)
+    marks: dict[str, Marks] = field(repr=False)  # behind each built-in term that has any
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """`score`, `rank`, `status` and `votes` by annotator: best first, the unscored after.
+
+        Equal scores share a rank, and someone unscored has none.
+        """
+        frame = pd.DataFrame({"score": self.values}, self.annotators)
+        frame["rank"] = frame["score"].rank(method="min", ascending=False).astype("Int64")
+        frame["status"] = self.status
+        if self.table is not None:
+            frame["votes"] = self.for_everyone(self.table.votes_by_annotator(), 0).astype(np.int64)
+        return frame.sort_values("score", ascending=False, kind="stable")
+
+    def for_everyone(self, of_voters: Floats, fill: float = np.nan) -> Floats:
+        return _padded(of_voters, len(self.annotators), fill)
+
+
+def score_annotators(
+    table: VoteTable | None,
+    roster: Roster | None,
+    score: str = DEFAULT_SCORE,
+    *,
+    gold: pd.DataFrame | None = None,
+    min_votes: int = MIN_VOTES,
+    eligible: Sequence[str] = (),
+) -> Scores:
+    """A score from votes needs `min_votes` tasks that count towards it."""
+    terms = check_score(score, roster)
+    annotators = _everyone(table, roster)
+    aligned = None if roster is None else roster.align(annotators)
+    total, status = np.zeros(len(annotators)), np.full(len(annotators), SCORED, object)
+    behind = {}
+    for term in terms:
+        if aligned is not None and not term.built_in:
+            values = aligned.numbers(term.name).to_numpy()
+        else:
+            values, evidence = _built_in(term.name, table, gold, min_votes)
+            values = _padded(values, len(annotators), 0 if evidence is None else np.nan)
+            behind |= {} if evidence is None else {term.name: evidence}
+        status[np.isnan(values)] = FEW_VOTES if term.built_in else NO_VALUE
+        total += _weighted(term, values)
+    if eligible:
+        if aligned is None:
+            raise InputError("Conditions on who is eligible need a roster.")
+        status[~meets(aligned, eligible)] = INELIGIBLE
+    total = rounded(np.where(status == SCORED, total, np.nan))
+    return Scores(score.strip(), terms, annotators, total, status, aligned, table, behind)
+
+
+def _everyone(table: VoteTable | None, roster: Roster | None) -> pd.Index:
+    voters = [] if table is None else table.annotators.tolist()
+    voted = set(map(annotator_key, voters))
+    listed = [] if roster is None else roster.annotators.tolist()
+    others = [who for who in listed if annotator_key(who) not in voted] if voted else listed
+    return pd.Index(voters + others, name="annotator")
+
+
+def _built_in(
+    name: str, table: VoteTable | None, gold: pd.DataFrame | None, min_votes: int
+) -> tuple[Floats, Marks | None]:
+    if table is None:
+        raise InputError(f"The score {name!r} is computed from votes. Give --votes.")
+    if name == "votes":
+        return table.votes_by_annotator(), None
+    if name == "accuracy":
+        evidence = marks.accuracy(table, gold)
+    elif name == "variance":
+        evidence = marks.squared_deviations(table)
+    else:
+        evidence = marks.agreement(table)
+    # Reliability is learnt from agreement, so it shares that score's luck.
+    values = _reliability(table) if name == "reliability" else evidence.means
+    least = max(min_votes, 2 if name == "variance" else 1)
+    return np.where(evidence.counts >= least, values, np.nan), evidence
+
+
+def _reliability(table: VoteTable) -> Floats:
+    """Fitted with no groups: a score that the audit tests must not depend on the attributes."""
+    from fairpanel._diagnostics import annotator_table
+
+    if not table.n_votes:
+        return np.full(len(table.annotators), np.nan)
+    everyone = Panel.of_everyone(len(table.annotators))
+    return annotator_table(table, everyone)["reliability"].to_numpy(np.float64).round(6)
+
+
+def _weighted(term: Term, values: Floats) -> Floats:
+    if (np.abs(values) > 1e100).any():
+        raise InputError(f"The column {term.name!r} holds a number too large to be a score.")
+    return term.weight * values
+
+
+def _padded(values: Floats, size: int, fill: float) -> Floats:
+    return np.concatenate([values, np.full(size - len(values), fill)])

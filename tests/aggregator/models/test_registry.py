@@ -1,0 +1,46 @@
+import pytest
+
+from fairpanel._errors import InputError
+from fairpanel._models import choose
+from fairpanel._models.base import Options
+
+
+@pytest.mark.parametrize(
+    ("method", "fairness", "balanced", "expected"),
+    [
+        (None, None, False, Options("pooled", "none")),
+        (None, None, True, Options("pooled", "none")),
+        ("majority", None, False, Options("majority", "none")),
+        ("majority", None, True, Options("majority", "weighting")),
+        ("soft-dawid-skene", None, True, Options("soft-dawid-skene", "weighting")),
+        ("truth", "none", True, Options("truth", "none")),
+    ],
+)
+def test_defaults_are_filled_in(method, fairness, balanced, expected):
+    assert choose(method, fairness, balanced=balanced) == expected
+
+
+@pytest.mark.parametrize(
+    ("method", "fairness", "balanced", "reason"),
+    [
+        ("magic", None, False, "Unknown method 'magic'.*pooled"),
+        ("majority", "magic", True, "Unknown fairness option 'magic'.*weighting"),
+        ("majority", "groupanno", True, "needs confusion matrices.*dawid-skene"),
+        ("majority", "weighting", False, "needs groups"),
+        (None, "splitting", True, "balances the groups by itself"),
+        ("truth", None, True, "right answer"),
+        ("ibcc", "weighting", True, "knows nothing of groups"),
+        ("bwa", None, True, "cannot balance groups"),
+    ],
+)
+def test_a_senseless_pairing_is_refused_with_the_reason(method, fairness, balanced, reason):
+    with pytest.raises(InputError, match=reason):
+        choose(method, fairness, balanced=balanced)
+
+
+@pytest.mark.parametrize(
+    "stop", [{"max_iter": 0}, {"max_iter": 2.5}, {"tol": -1.0}, {"tol": float("nan")}]
+)
+def test_an_impossible_stopping_rule_is_refused(stop):
+    with pytest.raises(InputError, match=next(iter(stop))):
+        choose("dawid-skene", None, balanced=False, **stop)
