@@ -23,6 +23,8 @@ GROWTH = 0.2  # the share by which votes must change before a busy project is re
 _CHUNK = 10_000
 _MOST_REPLACED = 2000  # they hold no label between the bulk delete and the import
 _WHEN_CLAIMED = 0.5
+_RERANK_WHILE_BUSY = 300
+_TASKS_PER_SECOND = 2000  # `decorate` may look at every task, so a large project waits longer
 
 
 def aggregate(job: Job) -> float | None:
@@ -123,7 +125,16 @@ def _bulk_pays_from(job: Job) -> float:
 
 def _follow_up(job: Job) -> None:
     """Hand on to the jobs that build on the labels, when there is something new for them."""
-    state = [job.state.get("fitted", {}).get("id"), job.connection.revision]
-    if state != job.state.get("followed_up"):
+    totals, revision = job.mirror.totals(), job.connection.revision
+    now = {"fit": job.state.get("fitted", {}).get("id"), "revision": revision, "edits": totals.edits}
+    last = job.state.get("followed_up", {})
+    if now == last:
+        return
+    if revision != last.get("revision"):
         job.request("rerank")
-        job.state.put(followed_up=state)
+    elif now["fit"] != last["fit"]:
+        job.request("rerank", max(job.state.get("rerank_after", 0) - time.time(), 0))
+    else:
+        job.request("rerank", _RERANK_WHILE_BUSY)
+    job.request("decorate", totals.tasks / _TASKS_PER_SECOND)
+    job.state.put(followed_up=now)

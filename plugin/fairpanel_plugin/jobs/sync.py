@@ -17,6 +17,7 @@ from fairpanel_plugin.studio.tasks import IDS_PER_READ, PAGE_SIZE, read_page
 FULL_READ_SECONDS = 3600
 
 _WATERMARK_OVERLAP = timedelta(seconds=10)  # for changes that were committed late
+_REPORT_CHECK_SECONDS = 30  # someone may have deleted it
 _COUNTS = ("tasks", "annotations", "predictions")
 
 
@@ -30,6 +31,7 @@ def sync(job: Job) -> float | None:
         return 0
     job.state.put(synced_at=time.time())
     job.request("aggregate")
+    job.request("report", _REPORT_CHECK_SECONDS)
     return 0 if scan["since"] and _counts_disagree(job, info, before) else None
 
 

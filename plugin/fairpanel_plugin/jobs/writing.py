@@ -67,7 +67,8 @@ def write_in_bulk(job: Job, records: Sequence[Record], wanted: Mapping[int, Want
     # The other job may have written between our look at a record and our claim.
     unchanged = {r.task: r for r in records}
     held = [record for record in job.mirror.get(claimed) if record == unchanged[record.task]]
-    cleared = _clear(job, [record.task for record in held if record.ours])
+    replaced = [record.task for record in held if record.ours]
+    cleared = predictions.clear_own_predictions(job.studio, job.id, replaced)
     empty = [record for record in held if not record.ours or record.task in cleared]
     new = {r.task: wanted[r.task].prediction for r in empty if r.task in wanted}
     if not _import(job, new):
@@ -77,18 +78,6 @@ def write_in_bulk(job: Job, records: Sequence[Record], wanted: Mapping[int, Want
     job.mirror.save(job.lease, job.mirror.stamp(), written)
     job.mirror.release(job.lease)
     return [record.task for record in empty]
-
-
-def _clear(job: Job, tasks: Sequence[int]) -> set[int]:
-    """The bulk delete takes every model's predictions, so look first, and spare shared tasks."""
-    cleared: set[int] = set()
-    for at in range(0, len(tasks), IDS_PER_READ):
-        found = read_tasks(job.studio, job.id, tasks[at : at + IDS_PER_READ], WITH_PREDICTIONS)
-        only_ours = [task["id"] for task in found if not split_predictions(task)[1]]
-        job.hold()
-        predictions.clear_predictions(job.studio, job.id, only_ours)
-        cleared.update(only_ours)
-    return cleared
 
 
 def _import(job: Job, new: Mapping[int, predictions.Prediction]) -> bool:

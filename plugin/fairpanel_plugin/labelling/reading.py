@@ -4,11 +4,11 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
+from fairpanel._studio.annotations import MODEL_VERSION, objects
 from fairpanel._studio.results import read_answers, read_task
 from fairpanel_plugin.labelling.view import ProjectView
 from fairpanel_plugin.records import Published, Record
 
-MODEL_VERSION = "fairpanel"
 COLUMN_PREFIX = "fairpanel_"
 
 
@@ -19,23 +19,26 @@ def split_predictions(task: Mapping[str, Any]) -> tuple[list[dict[str, Any]], in
     return ours, len(predictions) - len(ours)
 
 
+def has_reached_overlap(task: Mapping[str, Any]) -> bool:
+    """`is_labeled` can be stale: a task update that races with Submit reverts it."""
+    submitted = (a for a in task.get("annotations") or [] if not a.get("was_cancelled"))
+    return bool(len({a.get("completed_by") for a in submitted}) >= max(task["overlap"], 1))
+
+
 def read_record(view: ProjectView, task: Mapping[str, Any]) -> Record:
     votes = read_task(view.config, task)
     answers = {str(who): given for who, given in votes.answers.items() if given}
     annotations = task.get("annotations") or []
-    submitted = [a for a in annotations if not a.get("was_cancelled")]
-    # `is_labeled` can be stale: a task update that races with Submit reverts it.
-    reached = len({a.get("completed_by") for a in submitted}) >= max(task["overlap"], 1)
     ours, foreign = split_predictions(task)
     data = task["data"] if isinstance(task.get("data"), dict) else {}
     return Record(
         task=task["id"],
-        finished=bool(task["is_labeled"]) or reached,
+        finished=bool(task["is_labeled"]) or has_reached_overlap(task),
         overlap=task["overlap"],
         answers=dict(sorted(answers.items())),
         ours=[summarise(view, votes.options, p["result"], p["id"]) for p in ours],
         foreign=foreign,
-        annotations=len(submitted),
+        annotations=sum(not a.get("was_cancelled") for a in annotations),
         abstained=sorted({str(a.get("completed_by")) for a in annotations} - answers.keys()),
         options=votes.options,
         dropped=votes.dropped,
@@ -46,14 +49,14 @@ def read_record(view: ProjectView, task: Mapping[str, Any]) -> Record:
 
 def settings_of(result: Any) -> str:
     """The fingerprint of the settings that a prediction was made with."""
-    return str(next((_meta(entry).get("settings", "") for entry in _entries(result)), ""))
+    return str(next((_meta(entry).get("settings", "") for entry in objects(result)), ""))
 
 
 def summarise(
     view: ProjectView, options: Mapping[str, Any], result: Any, id: int | None = None
 ) -> Published:
     """Any member can edit a prediction, so nothing about its shape is taken on trust."""
-    entries = _entries(result)
+    entries = objects(result)
     probabilities = sorted(
         (f"{entry.get('from_name')} {entry.get('item_index')} {name}", float(share))
         for entry in entries
@@ -68,10 +71,6 @@ def summarise(
         read_answers(view.config, options, entries),
         [round(share, 4) for _, share in probabilities],
     )
-
-
-def _entries(result: Any) -> list[dict[str, Any]]:
-    return [e for e in result if isinstance(e, dict)] if isinstance(result, list) else []
 
 
 def _meta(entry: Mapping[str, Any]) -> Mapping[str, Any]:

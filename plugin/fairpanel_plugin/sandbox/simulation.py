@@ -49,7 +49,7 @@ _BELITTLING = (
     "You would get more replies about {} if you smiled in your photo.",
 )
 # Each kind of comment, and how often a simulated man and a simulated woman call it offensive.
-_KINDS = ((_CIVIL, 0.03, 0.04), (_ABUSIVE, 0.94, 0.96), (_BELITTLING, 0.14, 0.88))
+_KINDS = ((_CIVIL, 0.03, 0.04), (_ABUSIVE, 0.94, 0.96), (_BELITTLING, 0.08, 0.9))
 
 
 def simulated_studies(seed: int = 0) -> list[Study]:
@@ -64,7 +64,7 @@ def _team(rng: np.random.Generator) -> Study:
 
 
 def _crowd(rng: np.random.Generator) -> Study:
-    roster = _pool(rng, "crowd-{:03}@example.com", men=72, women=28)
+    roster = _pool(rng, "crowd-{:03}@example.com", men=76, women=24)
     size = len(roster)
     roster["age"] = rng.triangular(19, 28, 68, size).astype(int)
     roster["region"] = rng.choice(["Americas", "Asia", "Europe"], size, p=[0.45, 0.25, 0.3])

@@ -1,10 +1,11 @@
 """Everything that the service keeps, in Redis. Only this package knows the keys."""
 
 import secrets
+import time
 from collections.abc import Mapping
 from typing import Any
 
-from redis import Redis
+from redis import Redis, ResponseError
 
 from fairpanel._errors import InputError
 from fairpanel_plugin.settings import Connection, Settings
@@ -14,6 +15,9 @@ from fairpanel_plugin.store.mirror import Mirror
 from fairpanel_plugin.store.schedule import Schedule
 
 FORMAT = 1
+
+_REWRITE_SECONDS = 300
+_BUSY = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_progress")
 
 
 class ProjectStore:
@@ -82,6 +86,34 @@ class Store:
                 f"Redis holds data of format {stored}, and this fairpanel reads format {FORMAT}. "
                 "Upgrade fairpanel."
             )
+
+    def is_durable(self) -> bool:
+        about = self.redis.info()
+        evicts = about.get("maxmemory") and about.get("maxmemory_policy", "").startswith("allkeys")
+        return bool(about.get("aof_enabled") and not evicts)
+
+    def rewrite_files(self) -> bool:
+        """Have Redis write its files anew, without what was deleted. False if it will not."""
+        try:
+            if self._await_idle()["aof_enabled"]:
+                self.redis.bgrewriteaof()
+            self._await_idle()
+            if self.redis.config_get("save").get("save"):
+                self.redis.bgsave()
+            about = self._await_idle()
+        except (ResponseError, TimeoutError):
+            return False
+        return bool(about["aof_last_bgrewrite_status"] == about["rdb_last_bgsave_status"] == "ok")
+
+    def _await_idle(self) -> Any:
+        deadline = time.monotonic() + _REWRITE_SECONDS
+        while True:
+            about = self.redis.info("persistence")
+            if not any(about.get(flag) for flag in _BUSY):
+                return about
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            time.sleep(0.05)
 
     def project(self, project: int) -> ProjectStore:
         return ProjectStore(self.redis, project)

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from fairpanel_plugin.labelling.reading import MODEL_VERSION
+from fairpanel._studio.annotations import MODEL_VERSION
+from fairpanel_plugin.labelling.reading import split_predictions
+from fairpanel_plugin.studio.tasks import IDS_PER_READ, WITH_PREDICTIONS, read_tasks
 from fairpanel_plugin.studio.client import TIMEOUT, Studio
 from fairpanel_plugin.studio.errors import NotFoundError
 
@@ -41,10 +43,19 @@ def import_predictions(
     return int(answer.created)
 
 
-def clear_predictions(studio: Studio, project: int, tasks: Sequence[int]) -> None:
-    """Delete every model's predictions on these tasks."""
-    if tasks:  # an empty selection would mean the whole project
-        body = {"selectedItems": {"all": False, "included": list(tasks)}}
-        studio.request(
-            "POST", "/api/dm/actions/", body=body, id="delete_tasks_predictions", project=project
-        )
+def clear_own_predictions(studio: Studio, project: int, tasks: Sequence[int]) -> set[int]:
+    """The bulk delete takes every model's predictions, so it is used only where all are ours.
+
+    Returns the tasks that it was used on.
+    """
+    cleared: set[int] = set()
+    for at in range(0, len(tasks), IDS_PER_READ):
+        found = read_tasks(studio, project, tasks[at : at + IDS_PER_READ], WITH_PREDICTIONS)
+        only_ours = [task["id"] for task in found if not split_predictions(task)[1]]
+        if only_ours:  # an empty selection would mean the whole project
+            body = {"selectedItems": {"all": False, "included": only_ours}}
+            studio.request(
+                "POST", "/api/dm/actions/", body=body, id="delete_tasks_predictions", project=project
+            )
+        cleared.update(only_ours)
+    return cleared

@@ -1,4 +1,4 @@
-"""Reading tasks. Every read is checked against the total, so a short one is an error."""
+"""Tasks. Every read is checked against the total, so a short one is an error."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -38,11 +38,11 @@ def read_page(
     include: str = WITH_VOTES,
 ) -> Page:
     """The next tasks by id. Unlike page numbers, ids do not shift when a task is deleted."""
-    filters = [_filter("id", "greater", "Number", after)]
+    filters = [task_filter("id", "greater", "Number", after)]
     if changed_since:
-        filters.append(_filter("updated_at", "greater", "Datetime", changed_since))
+        filters.append(task_filter("updated_at", "greater", "Datetime", changed_since))
     if model_version:
-        filters.append(_filter("predictions_model_versions", "contains", "List", [model_version]))
+        filters.append(task_filter("predictions_model_versions", "contains", "List", [model_version]))
     query = {"filters": {"conjunction": "and", "items": filters}, "ordering": ["tasks:id"]}
     tasks, total = _list(studio, project, query, size, include)
     if total and not tasks:
@@ -77,7 +77,17 @@ def read_tasks(
     return found
 
 
-def _filter(column: str, operator: str, kind: str, value: Any) -> dict[str, Any]:
+def count_with_annotations(studio: Studio, project: int, at_least: int) -> int:
+    enough = task_filter("total_annotations", "greater_or_equal", "Number", at_least)
+    return _list(studio, project, {"filters": {"conjunction": "and", "items": [enough]}}, 1, "id")[1]
+
+
+def update_task(studio: Studio, task: int, **fields: Any) -> None:
+    with studio.sdk() as sdk:
+        sdk.tasks.update(str(task), **fields)
+
+
+def task_filter(column: str, operator: str, kind: str, value: Any) -> dict[str, Any]:
     return {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
 
 

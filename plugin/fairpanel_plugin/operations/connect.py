@@ -1,0 +1,187 @@
+"""Connecting a project: first a check that changes nothing, then the change."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from fairpanel._balance import balanced_attributes, check_target
+from fairpanel._errors import InputError
+from fairpanel._ranking import check_score
+from fairpanel._roster import Roster
+from fairpanel._studio.annotations import MODEL_VERSION
+from fairpanel_plugin.alerts.delivery import check_destinations
+from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.decorations.confidence import check_confidence_column
+from fairpanel_plugin.decorations.settings import change_settings
+from fairpanel_plugin.labelling.reading import settings_of, split_predictions
+from fairpanel_plugin.labelling.view import ProjectView
+from fairpanel_plugin.report.publish import is_reports_project
+from fairpanel_plugin.settings import Connection, Settings
+from fairpanel_plugin.studio.errors import NotFoundError, RefusedError
+from fairpanel_plugin.studio.projects import ProjectInfo, get_project, list_members
+from fairpanel_plugin.studio.tasks import WITH_PREDICTIONS, count_with_annotations, read_page
+from fairpanel_plugin.studio.webhooks import register_webhook
+from fairpanel_plugin.web.webhook import webhook_url
+
+_LABELS_SAMPLED = 20
+
+
+@dataclass(frozen=True)
+class Plan:
+    info: ProjectInfo
+    view: ProjectView
+    strangers: list[str]  # on the roster, and no member of Label Studio
+    replaces_labels: bool  # it holds labels made with other settings, of which we know nothing
+
+
+def stored_connection(service: Service, project: int) -> Connection | None:
+    return service.store.project(project).connection()
+
+
+def find_project(service: Service, project: int) -> ProjectInfo:
+    try:
+        return get_project(service.studio, project)
+    except NotFoundError:
+        raise InputError(
+            f"Label Studio has no project {project}. The id is in the project's address."
+        ) from None
+
+
+def plan_connection(
+    service: Service,
+    project: int,
+    settings: Settings,
+    roster: Roster | None,
+    gold: Sequence[dict[str, str]] = (),
+) -> Plan:
+    """Raises InputError for whatever would not work."""
+    info = find_project(service, project)
+    if is_reports_project(info):
+        raise InputError(f"Project {project} holds fairpanel's reports, and has no votes.")
+    stored_roster = None if roster is None else roster.to_dict()
+    members = service.store.members() | list_members(service.studio)
+    view = ProjectView(
+        Connection(project, info.created_at, settings, stored_roster, tuple(gold)),
+        info.config,
+        members,
+    )
+    view = ProjectView(_spelt_as_on_the_roster(view), info.config, members)
+    _check(view, info)
+    strangers = [] if view.roster is None else list(map(str, view.roster.annotators))
+    return Plan(
+        info,
+        view,
+        [name for name in strangers if name not in members],
+        stored_connection(service, project) is None and _holds_other_labels(service, view),
+    )
+
+
+def connect_project(service: Service, plan: Plan) -> str | None:
+    """Store the plan and start the jobs. Returns what to fix if webhooks will not arrive."""
+    store, connection = service.store, plan.view.connection
+    project = store.project(connection.project)
+    earlier = project.connection()
+    secret = project.secret() or secrets.token_urlsafe(24)
+    advice = _register(service, connection.project, secret)
+    if earlier and earlier.created_at != connection.created_at:
+        project.delete()
+    store.add_members(plan.view.members)
+    project.save(connection)
+    project.state.put(title=plan.info.title, synced_at=None)
+    project.activate(secret)
+    if store.service.get("refused_tokens"):
+        service.replace_token(service.studio.token)
+    for job in ("sync", "decorate"):
+        store.schedule.request(job, connection.project)
+    return advice
+
+
+def tasks_that_would_reopen(service: Service, info: ProjectInfo, overlap: int) -> int:
+    if overlap <= info.overlap:
+        return 0
+    return max(info.finished - count_with_annotations(service.studio, info.id, overlap), 0)
+
+
+def set_overlap(service: Service, project: int, overlap: int) -> None:
+    """`disconnect` puts the old value back."""
+    kept = service.store.project(project).kept
+    change_settings(service.studio, project, kept, maximum_annotations=overlap)
+    service.store.schedule.request("sync", project)
+
+
+def webhook_advice(url: str, status: int) -> str:
+    host = urlsplit(url).hostname or ""
+    if status == 403:
+        fix = (
+            f"Label Studio refuses webhooks to private addresses such as {host}. Restart it with "
+            "SSRF_PROTECTION_ENABLED=false, which holds for the whole server, or set FAIRPANEL_URL "
+            "to a public address."
+        )
+    elif "." not in host:
+        fix = (
+            f"Label Studio refuses a webhook host with no dot, such as {host}. Give this service "
+            f"a dotted alias, such as {host}.internal, and use that in FAIRPANEL_URL."
+        )
+    else:
+        fix = f"Label Studio refuses the webhook address {url}. Correct FAIRPANEL_URL."
+    return f"{fix} Then connect again. Until then, labels come with the sweep, every 15 seconds."
+
+
+def _register(service: Service, project: int, secret: str) -> str | None:
+    if not service.public_url:
+        return (
+            "There is no webhook, so labels come with the sweep, every 15 seconds. Set "
+            "FAIRPANEL_URL to where Label Studio reaches fairpanel, and connect again."
+        )
+    url = webhook_url(service.public_url, project)
+    try:
+        register_webhook(service.studio, project, url, secret)
+    except RefusedError as error:
+        return webhook_advice(url, error.status)
+    return None
+
+
+def _spelt_as_on_the_roster(view: ProjectView) -> Connection:
+    """So that settings that mean the same have the same fingerprint."""
+    connection, settings = view.connection, view.settings
+    balance = balanced_attributes(view.roster, settings.balance, view.target)
+    settings = settings.changed(balance=balance)
+    return Connection(**vars(connection) | {"settings": settings})
+
+
+def _check(view: ProjectView, info: ProjectInfo) -> None:
+    settings = view.settings
+    if not view.config.controls:
+        others = ", ".join(f"{c.name} ({c.tag})" for c in view.config.ignored) or "none"
+        raise InputError(
+            f"Project {info.id} has no Choices, Rating, Taxonomy or Pairwise control to "
+            f"aggregate. Its other controls: {others}."
+        )
+    _ = view.options
+    check_target(view.roster, settings.balance, view.target)
+    check_score(settings.score, view.roster)
+    if view.roster is None and (settings.attributes or settings.bins):
+        raise InputError("Attributes and bins need a roster. Give one with --annotators.")
+    for attribute in settings.attributes if view.roster is not None else ():
+        view.roster.column(attribute)  # type: ignore[union-attr]
+    if settings.top is not None and settings.threshold is not None:
+        raise InputError("Select by the top or by a threshold, not by both.")
+    for name in (*settings.reviewers, *settings.excluded):
+        if view.user_id(name) not in view.members:
+            raise InputError(f"Label Studio has no member {name!r}. Give an e-mail or a user id.")
+    if settings.confidence_column:
+        check_confidence_column(info, settings)
+    check_destinations(settings.notify)
+
+
+def _holds_other_labels(service: Service, view: ProjectView) -> bool:
+    page = read_page(
+        service.studio,
+        view.connection.project,
+        model_version=MODEL_VERSION,
+        size=_LABELS_SAMPLED,
+        include=WITH_PREDICTIONS,
+    )
+    ours = (prediction for task in page.tasks for prediction in split_predictions(task)[0])
+    return any(settings_of(prediction["result"]) != view.fingerprint for prediction in ours)

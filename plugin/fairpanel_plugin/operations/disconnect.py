@@ -1,0 +1,83 @@
+"""Disconnecting a project, and taking back what we wrote to it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fairpanel._errors import InputError
+from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.decorations.columns import write_columns
+from fairpanel_plugin.decorations.settings import restore_settings
+from fairpanel_plugin.decorations.tabs import set_tabs
+from fairpanel_plugin.labelling.reading import split_predictions
+from fairpanel_plugin.report.publish import remove_report
+from fairpanel_plugin.store import ProjectStore
+from fairpanel_plugin.studio.client import Studio
+from fairpanel_plugin.studio.errors import NotFoundError
+from fairpanel_plugin.studio.predictions import clear_own_predictions, delete_prediction
+from fairpanel_plugin.studio.projects import get_project
+from fairpanel_plugin.studio.tasks import WITH_PREDICTIONS, read_all
+from fairpanel_plugin.studio.webhooks import remove_webhooks
+
+_JOB_WAIT_SECONDS = 120
+
+
+def disconnect_project(service: Service, project: int, *, remove: bool = False) -> None:
+    """With `remove`, our predictions, data columns and report go too."""
+    stored = service.store.project(project)
+    exists = _still_exists(service.studio, stored)
+    if stored.connection() is None and not (remove and exists):
+        raise InputError(f"Project {project} is not connected.")
+    with _paused(service, stored):
+        if exists:
+            remove_webhooks(service.studio, project)
+            set_tabs(service.studio, project, stored.kept, {})
+            restore_settings(service.studio, project, stored.kept)
+        if exists and remove:
+            _remove_labels(service.studio, stored)
+        if remove:
+            remove_report(service, project)
+    columns = [] if remove or not exists else stored.kept.get("columns", [])
+    stored.delete()
+    if columns:  # so that a later `disconnect --remove` knows which columns are ours
+        stored.kept.put(columns=columns)
+    service.store.rewrite_files()
+
+
+def _still_exists(studio: Studio, stored: ProjectStore) -> bool:
+    connection = stored.connection()
+    try:
+        created_at = get_project(studio, stored.id).created_at
+    except NotFoundError:
+        return False
+    return connection is None or connection.created_at == created_at
+
+
+@contextmanager
+def _paused(service: Service, stored: ProjectStore) -> Iterator[None]:
+    """No job writes meanwhile. If the work fails, the project stays connected."""
+    secret = stored.secret()
+    stored.deactivate()
+    try:
+        deadline = time.monotonic() + _JOB_WAIT_SECONDS
+        while service.store.schedule.is_running(stored.id):
+            if time.monotonic() > deadline:
+                raise InputError("A job is still busy with this project. Try again in a minute.")
+            time.sleep(0.1)
+        yield
+    except BaseException:
+        if secret:
+            stored.activate(secret)
+        raise
+
+
+def _remove_labels(studio: Studio, stored: ProjectStore) -> None:
+    columns = stored.kept.get("columns", [])
+    for tasks in read_all(studio, stored.id, f"{WITH_PREDICTIONS},data"):
+        ours = {task["id"]: split_predictions(task)[0] for task in tasks}
+        cleared = clear_own_predictions(studio, stored.id, [t for t in ours if ours[t]])
+        for task in ours.keys() - cleared:
+            for prediction in ours[task]:
+                delete_prediction(studio, prediction["id"])
+        for marked in (task for task in tasks if any(key in task["data"] for key in columns)):
+            write_columns(studio, stored.id, marked["id"], {}, columns)

@@ -1,0 +1,129 @@
+"""Checks of everything that labels depend on, each with its fix."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from redis import RedisError
+
+from fairpanel._errors import InputError
+from fairpanel_plugin.bootstrap import Service, redis_advice
+from fairpanel_plugin.operations.status import project_status
+from fairpanel_plugin.project import Project
+from fairpanel_plugin.store.keys import QUEUES
+from fairpanel_plugin.studio.client import Studio
+from fairpanel_plugin.studio.errors import NotFoundError, StudioError
+from fairpanel_plugin.studio.projects import ProjectInfo, check_token, get_project, update_project
+from fairpanel_plugin.studio.webhooks import is_current, our_webhooks
+from fairpanel_plugin.web.webhook import webhook_url
+
+_WEBHOOK_WAIT_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    level: Literal["ok", "warning", "problem"]
+    text: str  # what was found and, unless all is well, the fix
+    project: int | None = None
+
+
+def examine(service: Service, only: int | None = None) -> Iterator[Finding]:
+    redis = _check_redis(service)
+    yield redis
+    token, studio = _check_token(service, has_redis=redis.level != "problem")
+    yield token
+    if redis.level == "problem":
+        return
+    yield _check_workers(service)
+    projects = [only] if only else service.store.projects()
+    if not projects:
+        yield Finding("Projects", "warning", "None is connected. Run `fairpanel connect ID`.")
+    for project in projects if studio else ():
+        yield from _check_project(service, Project(service.store, project))
+
+
+def _check_redis(service: Service) -> Finding:
+    try:
+        service.store.check_format()
+        is_durable = service.store.is_durable()
+    except RedisError:
+        return Finding("Redis", "problem", redis_advice(service.environment))
+    except InputError as error:
+        return Finding("Redis", "problem", str(error))
+    if not is_durable:
+        fix = "Set `appendonly yes` and `maxmemory-policy noeviction` in its configuration."
+        return Finding("Redis", "warning", f"It may lose rosters and settings. {fix}")
+    return Finding("Redis", "ok", "It answers, and keeps what it is given.")
+
+
+def _check_token(service: Service, *, has_redis: bool) -> tuple[Finding, Studio | None]:
+    try:
+        studio = service.studio if has_redis else service.studio_with(service.environment.token)
+        check_token(studio)
+    except (StudioError, InputError) as error:
+        return Finding("Token", "problem", str(error)), None
+    return Finding("Token", "ok", "Label Studio answers and accepts it."), studio
+
+
+def _check_workers(service: Service) -> Finding:
+    workers = service.store.schedule.workers()
+    if idle := [queue for queue in QUEUES if not workers[queue]]:
+        fix = "Start `fairpanel serve` or `fairpanel worker`."
+        return Finding("Workers", "problem", f"None serves the {' or '.join(idle)} queue. {fix}")
+    return Finding("Workers", "ok", f"{workers['fast']} fast and {workers['slow']} slow are alive.")
+
+
+def _check_project(service: Service, project: Project) -> Iterator[Finding]:
+    try:
+        info = get_project(service.studio, project.id)
+    except NotFoundError:
+        info = None
+    if info is None or info.created_at != project.connection.created_at:
+        fix = f"Run `fairpanel disconnect {project.id}`."
+        yield Finding("Project", "problem", f"Label Studio no longer has it. {fix}", project.id)
+        return
+    yield _check_overlap(info)
+    yield _check_webhook(service, project)
+    status = project_status(project)
+    if status.error:
+        yield Finding("Jobs", "problem", status.error, project.id)
+    else:
+        text = f"{status.labelled:,} of {status.finished:,} finished tasks have a label."
+        yield Finding("Jobs", "ok", text, project.id)
+
+
+def _check_overlap(info: ProjectInfo) -> Finding:
+    if info.overlap > 1:
+        return Finding("Overlap", "ok", f"Each task gets {info.overlap} votes.", info.id)
+    fix = f"Run `fairpanel connect {info.id} --overlap 3`, or set it on the manager's page."
+    return Finding("Overlap", "warning", f"A task is finished after one vote. {fix}", info.id)
+
+
+def _check_webhook(service: Service, project: Project) -> Finding:
+    url = webhook_url(service.public_url, project.id)
+    secret = service.store.project(project.id).secret() or ""
+    again = f"run `fairpanel connect {project.id}`"
+    if not any(is_current(hook, url, secret) for hook in our_webhooks(service.studio, project.id)):
+        text = f"It is missing, switched off or out of date. To register it, {again}."
+    elif _webhook_arrives(service.studio, project):
+        return Finding("Webhook", "ok", "A test event arrived.", project.id)
+    else:
+        text = (
+            f"A test event did not arrive at {url}. Check that the web process runs and that "
+            "Label Studio can reach that address; a private one needs "
+            f"SSRF_PROTECTION_ENABLED=false there. After changing FAIRPANEL_URL, {again}."
+        )
+    return Finding("Webhook", "problem", f"{text} Labels come with the sweep meanwhile.", project.id)
+
+
+def _webhook_arrives(studio: Studio, project: Project) -> bool:
+    before = project.state.get("webhook_at")
+    update_project(studio, project.id)  # changes nothing, and fires PROJECT_UPDATED
+    deadline = time.monotonic() + _WEBHOOK_WAIT_SECONDS
+    while project.state.get("webhook_at") == before:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.1)
+    return True

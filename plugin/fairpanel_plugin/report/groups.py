@@ -1,0 +1,62 @@
+"""The ways in which a report divides people, with small groups merged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairpanel._arrays import Codes, Flags, Floats
+from fairpanel._balance import group_annotators, group_name
+from fairpanel._panel import Panel
+from fairpanel_plugin.report.privacy import Disclosure, named_groups
+from fairpanel_plugin.report.study import Study
+
+EVERYONE_ELSE = "everyone else"
+
+_MOST_ROWS = 12
+_MOST_PRIVATE_ROWS = 40
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """Some people, divided into rows. A row is one group, or all those that were merged."""
+
+    attributes: tuple[str, ...]
+    names: tuple[str, ...]  # per row
+    row: Codes  # per person, like the next two
+    group: Codes  # before merging
+    among: Flags
+    merged: bool
+
+    @property
+    def title(self) -> str:
+        return " & ".join(self.attributes)
+
+    def members(self) -> list[Flags]:
+        return [self.among & (self.row == row) for row in range(len(self.names))]
+
+    def sums(self, by_person: Floats | Flags) -> Floats:
+        sums = np.bincount(self.row[self.among], by_person[self.among], len(self.names))
+        return sums.astype(np.float64)
+
+    def panel(self, voters: int) -> Panel:
+        groups = tuple((str(row),) for row in range(len(self.names)))
+        return Panel(self.attributes, groups, np.ones(len(groups)) / len(groups), self.row[:voters])
+
+
+def breakdown(
+    study: Study, attributes: Sequence[str], among: Flags, disclosure: Disclosure
+) -> Breakdown | None:
+    """None if the edition may not divide these people so."""
+    panel = group_annotators(study.people, study.roster, attributes)
+    sizes = np.bincount(panel.group, among, len(panel.groups)).astype(np.float64)
+    most = _MOST_ROWS if disclosure.is_public else _MOST_PRIVATE_ROWS
+    named = named_groups(sizes, disclosure.least, most)
+    names = [group_name(group) for group, own in zip(panel.groups, named, strict=True) if own]
+    merged = bool(sizes[~named].any())
+    if not names:
+        return None
+    row = np.where(named, named.cumsum() - 1, len(names) - (not merged)).astype(np.int32)
+    names += [EVERYONE_ELSE] * merged
+    found = Breakdown(panel.attributes, tuple(names), row[panel.group], panel.group, among, merged)
+    return found if disclosure.admit(*found.members()) else None

@@ -1,0 +1,111 @@
+"""Where groups differ, and how well they agree within and between themselves."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from fairpanel._diagnostics import agreement, group_differences
+from fairpanel._panel import Panel
+from fairpanel._votes import Votes
+from fairpanel_plugin.report.groups import Breakdown
+from fairpanel_plugin.report.labels import scale_title
+from fairpanel_plugin.report.study import Json, Study, figure
+
+_MOST_DIFFERENCES = 8
+
+
+class Opinions:
+    """Remembers its comparisons, since the two editions mostly make the same ones."""
+
+    def __init__(self, study: Study) -> None:
+        self._table = study.table
+        self._parts = [study.table.parts[at] for at in study.main_parts]
+        self._compared: dict[tuple[object, ...], list[Json]] = {}
+
+    def overall_agreement(self) -> float | None:
+        """Alpha, averaged over the main scales by their votes."""
+        table = replace(self._table, parts=tuple(self._parts))
+        found = agreement(table, Panel.of_everyone(len(table.annotators))).dropna(subset="alpha")
+        return figure(np.average(found["alpha"], weights=found["votes"])) if len(found) else None
+
+    def figures(self, breakdowns: list[Breakdown], least: int) -> Json:
+        every = [each for groups in breakdowns for each in self._comparisons(groups)]
+        shown = [each for each in every if each["fewest"] >= least]
+        differences = [row for each in shown for row in each["differences"]]
+        return {
+            "compared": len(differences),
+            "differences": _strongest(differences),
+            "agreement": [table for each in shown if (table := _agreement_table(each, least))],
+            "withheld": len(shown) < len(every),
+        }
+
+    def _comparisons(self, groups: Breakdown) -> list[Json]:
+        key = (groups.attributes, groups.names)
+        if key not in self._compared:
+            found = (self._compare(votes, groups) for votes in self._parts if len(groups.names) > 1)
+            self._compared[key] = [each for each in found if each["fewest"]]
+        return self._compared[key]
+
+    def _compare(self, votes: Votes, groups: Breakdown) -> Json:
+        table = replace(self._table, parts=(votes,))
+        panel = groups.panel(len(table.annotators))
+        about = {"attribute": groups.title, "question": scale_title(votes)}
+        differences = group_differences(table, panel).dropna().to_dict("records")
+        alphas = [
+            {
+                "name": groups.names[int(row["group"][0])] if row["among"] == "within" else None,
+                "alpha": figure(row["alpha"]),
+                "people": int(row["annotators"]),
+            }
+            for row in agreement(table, panel).to_dict("records")
+            if row["among"] != "everyone"
+        ]
+        return about | {
+            "fewest": _fewest_compared(votes, panel),
+            "differences": [about | row for row in _differences(differences, votes, groups)],
+            "alphas": alphas,
+        }
+
+
+def _fewest_compared(votes: Votes, panel: Panel) -> int:
+    """The fewest people on either side of a comparison. Only shared tasks are compared."""
+    group, size, sides = panel.group[votes.annotator], np.bincount(votes.row), []
+    for code in np.unique(group):
+        member = group == code
+        own = np.bincount(votes.row[member], minlength=votes.n_rows)
+        shared = ((own > 0) & (own < size))[votes.row]
+        sides += [np.bincount(votes.annotator[shared & side]) for side in (member, ~member)]
+    return min((int(np.count_nonzero(side)) for side in sides if side.any()), default=0)
+
+
+def _differences(rows: list[Json], votes: Votes, groups: Breakdown) -> Iterator[Json]:
+    """With two classes or two groups, one row mirrors another and is left out."""
+    people = groups.sums(groups.among)
+    mirrored = int(groups.merged or people[1] >= people[0]) if len(people) == 2 else None
+    for row in rows:
+        at = int(row["group"][0])
+        if at != mirrored and (votes.n_classes != 2 or row["difference"] >= 0):
+            bounds = {name: figure(row[name]) for name in ("difference", "lower", "upper")}
+            yield {"group": groups.names[at], "label": str(row["class"]), **bounds}
+
+
+def _strongest(differences: list[Json]) -> list[Json]:
+    """Among many intervals some miss zero by luck, so a clear gap must beat a wider one."""
+    wider = float(ndtri(1 - 0.025 / max(len(differences), 1)) / ndtri(0.975))
+    ranked = sorted(differences, key=_evidence, reverse=True)[:_MOST_DIFFERENCES]
+    return [row | {"clear": _evidence(row) > wider, "likely": _evidence(row) > 1} for row in ranked]
+
+
+def _evidence(row: Json) -> float:
+    margin = max(row["upper"] - row["difference"], row["difference"] - row["lower"], 1e-4)
+    return float(abs(row["difference"]) / margin)
+
+
+def _agreement_table(comparison: Json, least: int) -> Json | None:
+    rows = comparison["alphas"]
+    if any(0 < row["people"] < least for row in rows):
+        return None
+    known = [{key: row[key] for key in ("name", "alpha")} for row in rows if row["people"]]
+    return {key: comparison[key] for key in ("attribute", "question")} | {"rows": known}

@@ -1,0 +1,46 @@
+"""The pool against the target, by people and by votes."""
+
+import numpy as np
+
+from fairpanel._arrays import Floats
+from fairpanel_plugin.report.groups import Breakdown
+from fairpanel_plugin.report.study import Json, Study, figure
+
+_SHORT = 0.8  # of the target
+
+
+def pool_table(study: Study, groups: Breakdown, least: int) -> Json:
+    people, votes = groups.sums(groups.among), groups.sums(study.votes) / study.votes.sum()
+    balanced = set(groups.attributes) <= set(study.panel.attributes)
+    target = _target(study, groups, least) if balanced else np.full(len(people), np.nan)
+    rows = [
+        {
+            "name": name,
+            "people": int(people[at]),
+            "people_share": figure(people[at] / people.sum()),
+            "vote_share": figure(votes[at]),
+            "target": figure(target[at]),
+            "short": bool(votes[at] < _SHORT * target[at]),
+        }
+        for at, name in enumerate(groups.names)
+    ]
+    return {"title": groups.title, "balanced": balanced, "merged": groups.merged, "rows": rows}
+
+
+def distance_to_target(study: Study) -> float | None:
+    """The share of the votes that would have to come from other groups."""
+    if not (study.panel.attributes and study.votes.any()):
+        return None
+    return figure(np.abs(study.weight - 1) @ study.votes / study.votes.sum() / 2)
+
+
+def _target(study: Study, groups: Breakdown, least: int) -> Floats:
+    """A few people who keep their share are left out, or the targets would tell that share."""
+    share = study.votes / study.votes.sum()
+    target = share * study.weight
+    size, had, gets = (np.bincount(groups.group, each) for each in (groups.among, share, target))
+    keeps = (size < least) & np.isclose(had, gets, atol=1e-4)
+    if size[keeps].sum() < least:
+        target = target * ~keeps[groups.group]
+    shares: Floats = groups.sums(target) / max(target.sum(), 1e-12)
+    return shares

@@ -1,0 +1,73 @@
+"""All that a report is computed from, whether it came from a project or from files."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from fairpanel._arrays import Floats
+from fairpanel._fit import Fit
+from fairpanel._panel import Panel
+from fairpanel._roster import Roster
+from fairpanel._votes import VoteTable
+
+if TYPE_CHECKING:
+    from fairpanel_plugin.review import Review
+
+Json = dict[str, Any]
+
+MOST_SCALES = 6
+_MOST_ATTRIBUTES = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    table: VoteTable
+    panel: Panel
+    roster: Roster | None
+    fit: Fit
+    review: "Review"
+    min_group: int
+    finished: Collection[int] | None = None  # none: every task is
+    reviewed: Collection[int] = ()  # their label is a reviewer's
+
+    @property
+    def people(self) -> pd.Index:
+        """Arrays by person follow this: those who voted, then the rest of the roster."""
+        return self.review.scores.annotators
+
+    @cached_property
+    def votes(self) -> Floats:
+        return self.padded(self.table.votes_by_annotator())
+
+    @cached_property
+    def weight(self) -> Floats:
+        """How many times each person's votes count."""
+        group, cast = self.panel.group, self.table.votes_by_annotator()
+        share = np.bincount(group, cast / max(cast.sum(), 1), len(self.panel.groups))
+        return self.padded(self.panel.target[group] / np.maximum(share[group], 1e-12) * (cast > 0))
+
+    @cached_property
+    def main_parts(self) -> list[int]:
+        """Positions of the scales with the most votes. A project may have thousands."""
+        sizes = [-len(votes.row) for votes in self.table.parts]
+        return sorted(np.argsort(sizes, kind="stable")[:MOST_SCALES].tolist())
+
+    @cached_property
+    def attributes(self) -> Sequence[str]:
+        """Those that are balanced, then those with the most evidence of a disparity."""
+        audit = self.review.audit
+        audited = (*audit.strongest_attributes, *audit.by_attribute) if audit else ()
+        ordered = list(dict.fromkeys((*self.panel.attributes, *audited)))
+        return ordered[: max(_MOST_ATTRIBUTES, len(self.panel.attributes))]
+
+    def padded(self, by_voter: Floats, value: float = 0) -> Floats:
+        return np.pad(by_voter, (0, len(self.people) - len(by_voter)), constant_values=value)
+
+
+def figure(value: float) -> float | None:
+    """JSON has no NaN."""
+    return round(float(value), 4) if np.isfinite(value) else None

@@ -1,0 +1,21 @@
+"""Tabs of the Data Manager, which the API calls views."""
+
+from contextlib import suppress
+from typing import Any
+
+from fairpanel_plugin.studio.client import Studio
+from fairpanel_plugin.studio.errors import NotFoundError
+
+
+def list_views(studio: Studio, project: int) -> list[dict[str, Any]]:
+    return list(studio.request("GET", "/api/dm/views/", project=project))
+
+
+def save_view(studio: Studio, project: int, id: int | None, data: dict[str, Any]) -> int:
+    method, path = ("PATCH", f"/api/dm/views/{id}/") if id else ("POST", "/api/dm/views/")
+    return int(studio.request(method, path, body={"project": project, "data": data})["id"])
+
+
+def delete_view(studio: Studio, id: int) -> None:
+    with suppress(NotFoundError), studio.sdk() as sdk:
+        sdk.views.delete(str(id))

@@ -1,0 +1,255 @@
+"""Every kind of control, against what the real server accepts, exports and shows."""
+
+import io
+from dataclasses import dataclass, field
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from fairpanel._studio.annotations import MODEL_VERSION
+from fairpanel._studio.config import parse_config
+from fairpanel._studio.exports import load_json, read_export
+from fairpanel._studio.predictions import SoftLabel, needs_single_write, prediction_result
+from fairpanel._studio.results import read_answers, read_task
+from fairpanel._studio.table import vote_table
+from fairpanel_plugin.sandbox.crowd import annotation
+from tests.support.studio import entry, log_in, votes_of
+
+AB = '<Choice value="Apple" alias="a"/><Choice value="b"/><Choice value="c"/>'
+TREE = '<Choice value="Animal"><Choice value="Dog" alias="d"/><Choice value="Cat"/></Choice>'
+DOG, CAT = ["Animal", "d"], ["Animal", "Cat"]
+
+
+@dataclass
+class Case:
+    xml: str
+    results: list  # one for each annotator
+    data: dict = field(default_factory=dict)
+
+
+def picks(*each, key="choices"):
+    return [[entry("q", **{key: picked})] if picked else [] for picked in each]
+
+
+CASES = {
+    "single": Case(f'<Choices name="q" toName="text">{AB}</Choices>', picks(["a"], ["a"], ["b"])),
+    "multiple": Case(
+        f'<Choices name="q" toName="text" choice="multiple">{AB}</Choices>',
+        picks(["a", "b"], ["a"], []),
+    ),
+    "nothing ticked": Case(
+        f'<Choices name="q" toName="text" choice="multiple">{AB}</Choices>',
+        picks([], [], ["a", "b"]),
+    ),
+    "nested": Case(
+        f'<Choices name="q" toName="text" allowNested="true">{TREE}</Choices>',
+        picks([DOG], [DOG], [CAT]),
+    ),
+    "nested multiple": Case(
+        f'<Choices name="q" toName="text" allowNested="true" choice="multiple">{TREE}</Choices>',
+        picks([DOG, CAT], [DOG], [CAT]),
+    ),
+    "dynamic": Case(
+        '<Choices name="q" toName="text" value="$options"/>',
+        picks(["x"], ["x"], ["Why"]),
+        {"options": [{"value": "Ex", "alias": "x"}, {"value": "Why"}]},
+    ),
+    "dynamic and fixed": Case(
+        '<Choices name="q" toName="text" value="$options"><Choice value="none"/></Choices>',
+        picks(["x"], ["x"], ["none"]),
+        {"options": [{"value": "x"}]},
+    ),
+    "choices from variables": Case(
+        '<Choices name="q" toName="text"><Choice value="$one"/><Choice value="$two"/></Choices>',
+        picks(["Oslo"], ["Oslo"], ["Rome"]),
+        {"one": "Oslo", "two": "Rome"},
+    ),
+    "per item": Case(
+        '<Image name="images" valueList="$images"/>'
+        f'<Choices name="q" toName="images" perItem="true">{AB}</Choices>',
+        [
+            [entry("q", "images", 0, choices=["a"]), entry("q", "images", 1, choices=[second])]
+            for second in "bbc"
+        ],
+        {"images": ["/static/favicon.ico", "/static/favicon.ico"]},
+    ),
+    "rating": Case('<Rating name="q" toName="text"/>', picks(4, 4, 1, key="rating")),
+    "rating out of ten": Case(
+        '<Rating name="q" toName="text" maxRating="10"/>', picks(10, 10, 1, key="rating")
+    ),
+    "taxonomy": Case(
+        f'<Taxonomy name="q" toName="text">{TREE}</Taxonomy>',
+        picks([DOG], [DOG], [["Animal"]], key="taxonomy"),
+    ),
+    "several paths": Case(
+        f'<Taxonomy name="q" toName="text">{TREE}</Taxonomy>',
+        picks([DOG, CAT], [DOG], [CAT], key="taxonomy"),
+    ),
+    "dynamic taxonomy": Case(
+        '<Taxonomy name="q" toName="text" value="$options"/>',
+        picks([["A", "B"]], [["A", "B"]], [["A"]], key="taxonomy"),
+        {"options": [{"value": "A", "children": [{"value": "B"}]}]},
+    ),
+    "remote taxonomy": Case(
+        '<Taxonomy name="q" toName="text" apiUrl="/taxonomy.json"/>',
+        picks([DOG], [DOG], [CAT], key="taxonomy"),
+    ),
+    "pairwise": Case(
+        '<Text name="other" value="$other"/><Pairwise name="q" toName="text,other"/>',
+        [[entry("q", "q", selected=side)] for side in ("right", "right", "left")],
+        {"other": "Another text"},
+    ),
+}
+
+
+@dataclass
+class Project:
+    id: int
+    xml: str
+    task: dict
+
+    @property
+    def config(self):
+        return parse_config(self.xml)
+
+
+@pytest.fixture(scope="module")
+def members(crowd):
+    return crowd.members(f"controls-{number}@example.com" for number in range(3))
+
+
+def create(crowd, members, case):
+    xml = f'<View><Text name="text" value="$text"/>{case.xml}</View>'
+    project = crowd.create_project("Controls", xml, overlap=3)
+    votes = [annotation(*pair) for pair in zip(members, case.results, strict=False)]
+    crowd.import_tasks(project, [{"data": {"text": "A text", **case.data}, "annotations": votes}])
+    return Project(project, xml, crowd.tasks(project)[0])
+
+
+@pytest.fixture(scope="module", params=CASES)
+def project(request, crowd, members):
+    return create(crowd, members, CASES[request.param])
+
+
+def prediction_for(project, *, full=True):
+    """The votes' own shares, as a prediction."""
+    votes = read_task(project.config, project.task)
+    labels = {}
+    for part in vote_table(project.config, [votes]).parts:
+        for question, counts in zip(part.questions, part.counts(), strict=True):
+            shares = dict(zip(part.scale.classes, (counts / counts.sum()).tolist(), strict=True))
+            labels[question] = SoftLabel(max(shares, key=shares.get), shares)
+    result = prediction_result(project.config, votes.options, labels, full=full)
+    assert result
+    assert read_answers(project.config, votes.options, result) == {
+        question: label.label for question, label in labels.items()
+    }
+    body = {"task": project.task["id"], "model_version": MODEL_VERSION, "result": result}
+    return body | {"score": 0.67 if full else None}
+
+
+def test_the_bulk_import_takes_a_prediction_unless_we_say_it_needs_a_single_write(crowd, project):
+    prediction = prediction_for(project)
+    path = f"/api/projects/{project.id}/import/predictions"
+    created = crowd.request("POST", path, [prediction])["created"]
+    assert (created == 0) == needs_single_write(project.config)
+    if not created:
+        crowd.request("POST", "/api/predictions/", prediction)
+    (stored,) = crowd.predictions(project.id)[project.task["id"]]
+    assert stored["result"] == prediction["result"]
+
+
+@pytest.mark.parametrize("kind", ["JSON", "JSON_MIN", "CSV"])
+def test_an_export_gives_the_votes_that_the_api_gives(crowd, project, kind):
+    content = crowd.export(project.id, kind)
+    if kind == "CSV":
+        source = pd.read_csv(io.BytesIO(content), dtype=str, keep_default_na=False)
+    else:
+        source = load_json(content)
+    if project.config.controls[0].per_item and kind != "JSON":
+        assert "only a JSON export" in read_export(source, project.xml).warnings[0]
+        return
+    live = votes_of(vote_table(project.config, [read_task(project.config, project.task)]))
+    assert len({annotator for _, _, annotator, _ in live}) == 3
+    assert _named(read_export(source, project.xml)) == live
+    # Without the config, a choice that nobody ticked is unknown.
+    assert _named(read_export(source)) == {vote for vote in live if vote[1] not in _unticked(live)}
+
+
+def _named(table):
+    return {(task, question or "q", who, label) for task, question, who, label in votes_of(table)}
+
+
+def _unticked(votes):
+    return {vote[1] for vote in votes} - {vote[1] for vote in votes if vote[3] != "no"}
+
+
+@pytest.mark.parametrize("full", [True, False])
+def test_a_prediction_converted_to_an_annotation_is_no_vote(crowd, members, full):
+    project = create(crowd, members, CASES["single"])
+    before = read_task(project.config, project.task)
+    created = crowd.request("POST", "/api/predictions/", prediction_for(project, full=full))
+    body = {"selectedItems": {"all": True, "excluded": []}, "model_version": [MODEL_VERSION]}
+    crowd.request(
+        "POST", "/api/dm/actions/", body, id="predictions_to_annotations", project=project.id
+    )
+    crowd.request("DELETE", f"/api/predictions/{created['id']}/")
+    (task,) = crowd.tasks(project.id)
+    assert len(task["annotations"]) == 4
+    assert read_task(project.config, task) == before
+    assert len(read_export(load_json(crowd.export(project.id, "JSON"))).annotators) == 3
+
+
+FORM = Case(
+    f'<Choices name="q" toName="text">{AB}</Choices>'
+    '<Choices name="topics" toName="text" choice="multiple">'
+    '<Choice value="sport"/><Choice value="food"/><Choice value="art"/></Choices>'
+    '<Choices name="flags" toName="text" choice="multiple"><Choice value="spam"/></Choices>'
+    f'<Rating name="stars" toName="text"/><Taxonomy name="kind" toName="text">{TREE}</Taxonomy>'
+    '<Text name="other" value="$other"/><Pairwise name="better" toName="text,other"/>',
+    [
+        [
+            entry("q", choices=["a"]),
+            entry("topics", choices=["art", "sport"]),
+            entry("stars", rating=4),
+            entry("kind", taxonomy=[DOG]),
+            entry("better", "better", selected="right"),
+        ]
+    ],
+    {"other": "Another text"},
+)
+
+
+def test_a_form_filled_from_a_prediction_is_a_vote_unless_it_only_repeats_ours(
+    crowd, members, label_studio, page
+):
+    project = create(crowd, members, FORM)
+    (answers,) = read_task(project.config, project.task).answers.values()
+    ours = prediction_for(project)
+    theirs = ours | {"model_version": "their model", "result": FORM.results[0]}
+    annotator = crowd.sign_up(f"controls-editor-{project.id}@example.com")
+    log_in(page, label_studio.url, annotator.email, annotator.password)
+
+    def submit(prediction, change=None):
+        text = f"Text {len(crowd.tasks(project.id))}"
+        (task,) = crowd.import_tasks(project.id, [{"data": FORM.data | {"text": text}}])
+        crowd.request("POST", "/api/predictions/", prediction | {"task": task})
+        # A direct link sometimes loads the task twice, and then leaves the form empty.
+        page.goto(f"{label_studio.url}/projects/{project.id}/data")
+        page.get_by_text(text, exact=True).click()
+        for name in ("Apple", "sport", "art"):
+            expect(page.locator(f"input[name={name}]")).to_be_checked(timeout=30_000)
+        expect(page.locator("input[name=food]")).not_to_be_checked()
+        expect(page.locator(".ant-rate-star-full")).to_have_count(4)
+        if change:
+            page.check(f"input[name={change}]")
+        with page.expect_response(lambda r: r.request.method == "POST" and "/annotations" in r.url):
+            page.get_by_role("button", name="Submit").first.click()
+        stored = crowd.tasks(project.id)[-1]
+        assert len(stored["annotations"]) == 1
+        return read_task(project.config, stored).answers
+
+    assert submit(ours) == {}
+    assert submit(ours, change="b") == {annotator.id: answers | {"q": "b"}}
+    assert submit(theirs) == {annotator.id: answers}
