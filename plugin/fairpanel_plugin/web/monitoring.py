@@ -1,0 +1,108 @@
+"""`/ready` and `/metrics`. They need no secret, so they give counts and project ids alone."""
+
+from collections.abc import Iterator, Mapping
+
+from flask import Flask, Response, jsonify
+from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector
+from redis import RedisError
+
+from fairpanel._errors import InputError
+from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.jobs import JOBS
+from fairpanel_plugin.store import Store
+
+_QUEUES = sorted(set(JOBS.values()))
+_TOTALS = {
+    "webhooks": "Webhooks accepted.",
+    "predictions_written": "Predictions created or updated in Label Studio.",
+    "fits": "Models fitted.",
+}
+_COUNTS = {
+    "tasks": "Tasks in Label Studio.",
+    "finished": "Tasks that have reached their overlap.",
+    "labelled": "Tasks that have a soft label.",
+    "waiting": "Tasks whose label is yet to be checked or written.",
+    "votes": "Votes read.",
+}
+
+
+def register(app: Flask, service: Service) -> None:
+    @app.get("/ready")
+    def ready() -> tuple[Response, int]:
+        problems = _problems(service.store)
+        status = "not ready" if problems else "ready"
+        return jsonify(status=status, problems=problems), 503 if problems else 200
+
+    @app.get("/metrics")
+    def metrics() -> Response:
+        return Response(generate_latest(_Metrics(service.store)), content_type=CONTENT_TYPE_LATEST)
+
+
+def _problems(store: Store) -> list[str]:
+    """Label Studio is left out: it being down is no reason to restart or bypass us."""
+    try:
+        store.check_format()
+        workers = store.schedule.workers()
+    except RedisError:
+        return ["Redis does not answer."]
+    except InputError as error:
+        return [str(error)]
+    return [f"The {queue} queue has no worker." for queue in _QUEUES if not workers[queue]]
+
+
+class _Metrics(Collector):
+    """Every figure is read from Redis, so each web process gives the same."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def collect(self) -> list[Metric]:
+        try:
+            found = [*_service_metrics(self._store), *_project_metrics(self._store)]
+        except RedisError:
+            found = []
+        up = GaugeMetricFamily("fairpanel_redis_up", "Whether Redis answers.", int(bool(found)))
+        return [up, *found]
+
+
+def _service_metrics(store: Store) -> Iterator[Metric]:
+    counters, workers = store.counters(), store.schedule.workers()
+    for name, meaning in _TOTALS.items():
+        yield CounterMetricFamily(f"fairpanel_{name}", meaning, counters.get(name, 0))
+    jobs = CounterMetricFamily("fairpanel_jobs", "Jobs that ended.", labels=["name", "outcome"])
+    for job in JOBS:
+        for outcome in ("done", "failed"):
+            jobs.add_metric([job, outcome], counters.get(f"jobs:{job}:{outcome}", 0))
+    yield jobs
+    due = [JOBS[job] for job, _ in store.schedule.ready()]
+    yield _gauge("workers", "Live workers.", "queue", {q: workers[q] for q in _QUEUES})
+    yield _gauge("jobs_due", "Jobs awaiting a worker.", "queue", {q: due.count(q) for q in _QUEUES})
+
+
+def _project_metrics(store: Store) -> Iterator[Metric]:
+    from fairpanel_plugin.operations.status import all_statuses  # imports pandas
+
+    statuses = {str(status.id): status for status in all_statuses(store)}
+    for name, meaning in _COUNTS.items():
+        counts = {id: getattr(status, name) for id, status in statuses.items()}
+        yield _gauge(f"project_{name}", meaning, "project", counts)
+    failing = {id: int(status.state == "failing") for id, status in statuses.items()}
+    yield _gauge("project_failing", "Whether a job of the project is failing.", "project", failing)
+    alerts = {id: len(status.alerts) for id, status in statuses.items()}
+    yield _gauge("project_alerts", "Open alerts.", "project", alerts)
+    synced = {id: status.synced_at or 0 for id, status in statuses.items()}
+    yield _gauge(
+        "project_synced_timestamp_seconds",
+        "When the last sync ended; 0 if never.",
+        "project",
+        synced,
+    )
+
+
+def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
+    gauge = GaugeMetricFamily(f"fairpanel_{name}", meaning, labels=[label])
+    for key, value in values.items():
+        gauge.add_metric([key], value)
+    return gauge
