@@ -1,6 +1,7 @@
 """Named JSON values in one Redis hash."""
 
 import json
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from redis import Redis
@@ -27,6 +28,19 @@ class Documents:
         """Store all the values, or none."""
         if values:
             self._redis.hset(self._key, mapping={k: dumps(v) for k, v in values.items()})
+
+    def update(
+        self, names: Sequence[str], change: Callable[[dict[str, Any]], dict[str, Any]]
+    ) -> None:
+        """Store what `change` makes of the named values, again if another writer came between."""
+
+        def attempt(pipe: Any) -> None:
+            stored = zip(names, pipe.hmget(self._key, names), strict=True)
+            values = change({name: json.loads(text) for name, text in stored if text is not None})
+            pipe.multi()
+            pipe.hset(self._key, mapping={k: dumps(v) for k, v in values.items()})
+
+        self._redis.transaction(attempt, self._key)
 
     def setdefault(self, name: str, value: Any) -> Any:
         self._redis.hsetnx(self._key, name, dumps(value))

@@ -1,0 +1,110 @@
+"""Sending the outbox through Apprise. A destination's URL may hold a password, so none is shown."""
+
+import hashlib
+import logging
+from collections.abc import Callable, Sequence
+
+from apprise import Apprise, NotifyFormat, NotifyType
+
+from fairpanel._errors import InputError
+from fairpanel_plugin.alerts import ledger
+from fairpanel_plugin.alerts.ledger import Json
+from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.project import Project
+
+log = logging.getLogger(__name__)
+logging.getLogger("apprise").disabled = True  # its warnings quote the URL and the reply
+
+MAX_DESTINATIONS = 10
+
+_FIRST_PAUSE = 5
+_LONGEST_PAUSE = 300
+
+
+def check_destinations(urls: Sequence[str]) -> None:
+    if len(urls) > MAX_DESTINATIONS:
+        raise InputError(f"A project's alerts can go to at most {MAX_DESTINATIONS} destinations.")
+    for number, url in enumerate(urls, 1):
+        if Apprise.instantiate(url) is None:
+            raise InputError(
+                f"Alert destination {number} is not an address that alerts can go to. Give a Slack "
+                "or Teams webhook address, mailtos://user:password@example.com for e-mail, or "
+                "jsons://example.com/path for a JSON webhook."
+            )
+
+
+def destination_id(url: str) -> str:
+    return hashlib.sha256(url.encode()).hexdigest()[:16]
+
+
+def destination_name(url: str) -> str:
+    """The service and, where that is no secret, its host."""
+    found = Apprise.instantiate(url)
+    if found is None:
+        return "Unknown service"
+    host = found.host if found.protocol in ("json", "mailto", "form", "xml") else None
+    return f"{found.service_name} at {host}" if host else str(found.service_name)
+
+
+def send_test(service: Service, project: Project) -> list[tuple[str, bool]]:
+    """Each destination's name, and whether it took the message."""
+    title = f"Test alert: {_one_line(project.title)}"
+    body = f"This project's alerts will arrive here.\n{_page_url(service, project)}"
+    return [
+        (destination_name(url), _send(url, title, body, NotifyType.INFO))
+        for url in project.settings.notify
+    ]
+
+
+def deliver(
+    service: Service, project: Project, now: float, before_each: Callable[[], None]
+) -> float | None:
+    """Send what is due. Returns in how many seconds to try again, if anything is left."""
+    urls = {destination_id(url): url for url in project.settings.notify}
+    ledger.drop_finished(project, set(urls))
+    earlier, failing = project.state.get("undelivered", {}), {}
+    for destination, url in urls.items():
+        due = [m for m in ledger.unsent(project) if destination not in m["sent"]]
+        failure = earlier.get(destination, {"times": 0, "retry_at": now})
+        if due and failure["retry_at"] > now:
+            failing[destination] = failure
+            continue
+        # Stopping at the first failure keeps "resolved" from overtaking "opened".
+        for message in due:
+            before_each()
+            if not _send(url, *_compose(service, project, message)):
+                log.warning("project %d: an alert was not delivered, and is kept", project.id)
+                pause = min(_FIRST_PAUSE * 2 ** min(failure["times"], 10), _LONGEST_PAUSE)
+                failing[destination] = {"times": failure["times"] + 1, "retry_at": now + pause}
+                break
+            ledger.note_sent(project, message, destination)
+    ledger.drop_finished(project, set(urls))
+    project.state.put(undelivered=failing)
+    return min((failure["retry_at"] - now for failure in failing.values()), default=None)
+
+
+def _compose(service: Service, project: Project, message: Json) -> tuple[str, str, NotifyType]:
+    link = _page_url(service, project)
+    if not message["withheld"]:
+        link = project.state.get("report_url") or link
+    subject = f"{ledger.KINDS[message['kind']]} in {_one_line(project.title)}"
+    if message["event"] == "opened":
+        return f"Alert: {subject}", f"{message['text']}\n{link}", NotifyType.WARNING
+    body = f"This no longer holds: {message['text']}\n{link}"
+    return f"Resolved: {subject}", body, NotifyType.SUCCESS
+
+
+def _page_url(service: Service, project: Project) -> str:
+    """Where the manager last logged in, since FAIRPANEL_URL may work for Label Studio alone."""
+    return f"{service.store.service.get('manager_url') or service.public_url}/projects/{project.id}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _send(url: str, title: str, body: str, kind: NotifyType) -> bool:
+    found = Apprise.instantiate(url)
+    if found is None:
+        return False
+    return bool(Apprise(found).notify(body, title, kind, body_format=NotifyFormat.TEXT))

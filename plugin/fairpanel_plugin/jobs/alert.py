@@ -1,0 +1,16 @@
+"""The job that watches the other jobs, and sends the alerts' messages."""
+
+import time
+
+from fairpanel_plugin.alerts.delivery import deliver
+from fairpanel_plugin.alerts.health import judge_sync
+from fairpanel_plugin.jobs.context import Job
+
+
+def alert(job: Job) -> float | None:
+    before = job.kept.get("alerts", {}).keys()
+    judge_in = judge_sync(job, time.time())
+    if job.kept.get("alerts", {}).keys() != before:
+        job.request("report")
+    retry_in = deliver(job.service, job, time.time(), job.hold)
+    return min((wait for wait in (judge_in, retry_in) if wait is not None), default=None)
