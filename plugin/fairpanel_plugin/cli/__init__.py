@@ -16,6 +16,7 @@ _COMMANDS = {
     "export": "export",
     "report": "report",
     "disconnect": "connect",
+    "token": "connect",
     "web": "run",
     "worker": "run",
     "backup": "data",

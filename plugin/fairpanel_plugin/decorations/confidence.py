@@ -1,8 +1,8 @@
 """The sortable confidence column, which is Label Studio's own "Prediction score"."""
 
 from fairpanel._errors import InputError
-from fairpanel_plugin.decorations.settings import change_settings, restore_settings
 from fairpanel._studio.annotations import MODEL_VERSION
+from fairpanel_plugin.decorations.settings import change_settings, restore_settings
 from fairpanel_plugin.settings import Settings
 from fairpanel_plugin.store.documents import Documents
 from fairpanel_plugin.studio.client import Studio

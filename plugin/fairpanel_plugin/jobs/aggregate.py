@@ -1,9 +1,11 @@
 """The job that refits as votes grow, and works off the backlog of labels that may be wrong."""
 
+import json
 import secrets
 import time
 from typing import Any
 
+from fairpanel._balance import describe
 from fairpanel._fit import fit_votes
 from fairpanel_plugin.jobs.context import Job
 from fairpanel_plugin.jobs.writing import (
@@ -84,7 +86,13 @@ def _refit(job: Job, totals: Totals, *, settle: bool) -> None:
         "warnings": [*table.warnings, *panel.warnings],
     }
     job.hold()
-    job.state.put(fit={"id": fit.id, "fit": fit.fit.to_dict()}, fitted=about, refused_task=None)
+    job.state.put(
+        fit={"id": fit.id, "fit": fit.fit.to_dict()},
+        fitted=about,
+        refused_task=None,
+        weights=json.loads(describe(panel, table).to_json(orient="split")),
+        not_on_roster=[] if view.roster is None else view.roster.missing(table.annotators),
+    )
     _check_labels(job, fit, records, SETTLED if settle else BUSY)
     job.state.put(fitted=about | {"checked": True})
     job.store.count("fits")
@@ -126,7 +134,11 @@ def _bulk_pays_from(job: Job) -> float:
 def _follow_up(job: Job) -> None:
     """Hand on to the jobs that build on the labels, when there is something new for them."""
     totals, revision = job.mirror.totals(), job.connection.revision
-    now = {"fit": job.state.get("fitted", {}).get("id"), "revision": revision, "edits": totals.edits}
+    now = {
+        "fit": job.state.get("fitted", {}).get("id"),
+        "revision": revision,
+        "edits": totals.edits,
+    }
     last = job.state.get("followed_up", {})
     if now == last:
         return

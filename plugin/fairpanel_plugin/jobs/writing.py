@@ -10,11 +10,10 @@ from dataclasses import replace
 from fairpanel._studio.predictions import needs_single_write
 from fairpanel_plugin.jobs.context import Job
 from fairpanel_plugin.labelling.labels import SETTLED, StoredFit, Wanted, needs_write, wanted_labels
-from fairpanel_plugin.labelling.reading import split_predictions
 from fairpanel_plugin.records import Record
 from fairpanel_plugin.studio import predictions
 from fairpanel_plugin.studio.errors import RefusedError
-from fairpanel_plugin.studio.tasks import IDS_PER_READ, WITH_PREDICTIONS, read_tasks
+from fairpanel_plugin.studio.tasks import IDS_PER_READ
 
 _SINGLES_PER_CLAIM = 25
 

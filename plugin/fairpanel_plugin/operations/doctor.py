@@ -115,7 +115,9 @@ def _check_webhook(service: Service, project: Project) -> Finding:
             "Label Studio can reach that address; a private one needs "
             f"SSRF_PROTECTION_ENABLED=false there. After changing FAIRPANEL_URL, {again}."
         )
-    return Finding("Webhook", "problem", f"{text} Labels come with the sweep meanwhile.", project.id)
+    return Finding(
+        "Webhook", "problem", f"{text} Labels come with the sweep meanwhile.", project.id
+    )
 
 
 def _webhook_arrives(studio: Studio, project: Project) -> bool:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairpanel._aggregate import Aggregation, assemble
+from fairpanel._aggregate import assemble
+from fairpanel._aggregation import Aggregation
 from fairpanel._errors import InputError
 from fairpanel._models.base import Estimate
 from fairpanel._votes import Votes
@@ -26,7 +27,9 @@ def project_labels(project: Project, *, unfinished: bool = False) -> Aggregation
         raise InputError(f"Project {project.id} has no finished task with votes yet.")
     panel, estimates = fit.estimates(view, table)
     if view.reviewers:
-        estimates = [_overridden(v, e, reviews) for v, e in zip(table.parts, estimates, strict=True)]
+        estimates = [
+            _overridden(v, e, reviews) for v, e in zip(table.parts, estimates, strict=True)
+        ]
     return assemble(table, panel, estimates)
 
 

@@ -1,5 +1,6 @@
 """How each connected project is doing. This reads Redis alone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,11 +33,12 @@ def all_statuses(store: Store) -> list[Status]:
     return [project_status(Project(store, project)) for project in store.projects()]
 
 
-def project_status(project: Project) -> Status:
+def project_status(project: Project, jobs: Iterable[str] = JOBS) -> Status:
+    """Only a failure of one of `jobs` counts as an error."""
     totals, state = project.mirror.totals(), project.state
     fitted = state.get("fitted", {})
     waiting = len(project.mirror.backlog) + len(project.mirror.hints)
-    failures = filter(None, (state.get(f"failure:{job}") for job in JOBS))
+    failures = filter(None, (state.get(f"failure:{job}") for job in jobs))
     error = next((failure["message"] for failure in failures), None)
     if state.get("gone"):
         stage = "deleted"

@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterable
 from importlib import import_module
+from pathlib import Path
 
 from redis import RedisError
 from rq import SimpleWorker
@@ -57,7 +58,9 @@ def run_web(host: str, port: int) -> None:
 
 
 def redis_command(environment: Environment) -> list[str]:
-    server = shutil.which("redis-server") or shutil.which("valkey-server")
+    # An environment's programs are not on PATH until it is activated.
+    path = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
+    server = shutil.which("redis-server", path=path) or shutil.which("valkey-server", path=path)
     if server is None:
         raise InputError(
             "Neither redis-server nor valkey-server is on PATH. Install one (`apt install "

@@ -6,9 +6,9 @@ from typing import Any
 
 from fairpanel._studio.annotations import MODEL_VERSION
 from fairpanel_plugin.labelling.reading import split_predictions
-from fairpanel_plugin.studio.tasks import IDS_PER_READ, WITH_PREDICTIONS, read_tasks
 from fairpanel_plugin.studio.client import TIMEOUT, Studio
 from fairpanel_plugin.studio.errors import NotFoundError
+from fairpanel_plugin.studio.tasks import IDS_PER_READ, WITH_PREDICTIONS, read_tasks
 
 Prediction = dict[str, Any]  # `result` and `score`
 
@@ -55,7 +55,11 @@ def clear_own_predictions(studio: Studio, project: int, tasks: Sequence[int]) ->
         if only_ours:  # an empty selection would mean the whole project
             body = {"selectedItems": {"all": False, "included": only_ours}}
             studio.request(
-                "POST", "/api/dm/actions/", body=body, id="delete_tasks_predictions", project=project
+                "POST",
+                "/api/dm/actions/",
+                body=body,
+                id="delete_tasks_predictions",
+                project=project,
             )
         cleared.update(only_ours)
     return cleared

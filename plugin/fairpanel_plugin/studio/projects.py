@@ -30,11 +30,11 @@ def get_project(studio: Studio, project: int) -> ProjectInfo:
     return _info(studio.request("GET", f"/api/projects/{project}/", include=_COUNTS))
 
 
-def list_projects(studio: Studio) -> list[ProjectInfo]:
+def list_projects(studio: Studio, **filters: str) -> list[ProjectInfo]:
     projects: list[ProjectInfo] = []
     page = 1
     while True:
-        answer = studio.request("GET", "/api/projects/", page=page, page_size=100)
+        answer = studio.request("GET", "/api/projects/", page=page, page_size=100, **filters)
         projects += map(_info, answer["results"])
         if not answer["next"]:
             return projects

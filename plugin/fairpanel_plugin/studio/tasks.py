@@ -36,13 +36,16 @@ def read_page(
     model_version: str | None = None,
     size: int = PAGE_SIZE,
     include: str = WITH_VOTES,
+    where: Sequence[dict[str, Any]] = (),
 ) -> Page:
     """The next tasks by id. Unlike page numbers, ids do not shift when a task is deleted."""
-    filters = [task_filter("id", "greater", "Number", after)]
+    filters = [task_filter("id", "greater", "Number", after), *where]
     if changed_since:
         filters.append(task_filter("updated_at", "greater", "Datetime", changed_since))
     if model_version:
-        filters.append(task_filter("predictions_model_versions", "contains", "List", [model_version]))
+        filters.append(
+            task_filter("predictions_model_versions", "contains", "List", [model_version])
+        )
     query = {"filters": {"conjunction": "and", "items": filters}, "ordering": ["tasks:id"]}
     tasks, total = _list(studio, project, query, size, include)
     if total and not tasks:
@@ -79,7 +82,9 @@ def read_tasks(
 
 def count_with_annotations(studio: Studio, project: int, at_least: int) -> int:
     enough = task_filter("total_annotations", "greater_or_equal", "Number", at_least)
-    return _list(studio, project, {"filters": {"conjunction": "and", "items": [enough]}}, 1, "id")[1]
+    return _list(studio, project, {"filters": {"conjunction": "and", "items": [enough]}}, 1, "id")[
+        1
+    ]
 
 
 def update_task(studio: Studio, task: int, **fields: Any) -> None:

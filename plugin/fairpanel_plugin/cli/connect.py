@@ -1,0 +1,180 @@
+"""`connect`, `disconnect` and `token`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+import pandas as pd
+
+from fairpanel._errors import InputError
+from fairpanel._input.roster import read_roster
+from fairpanel._input.votes import read_gold
+from fairpanel._names import counted, listed
+from fairpanel._roster import Roster
+from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.cli import options
+from fairpanel_plugin.cli.aggregate import weight_lines
+from fairpanel_plugin.cli.progress import await_labels
+from fairpanel_plugin.cli.service import project_argument, service_command
+from fairpanel_plugin.cli.settings import changed_settings, settings_options
+from fairpanel_plugin.operations.connect import (
+    Plan,
+    connect_project,
+    find_project,
+    plan_connection,
+    set_overlap,
+    stored_connection,
+    tasks_that_would_reopen,
+)
+from fairpanel_plugin.operations.disconnect import disconnect_project
+from fairpanel_plugin.project import Project
+from fairpanel_plugin.settings import Settings
+from fairpanel_plugin.studio.projects import check_token
+
+_SUGGESTED_OVERLAP = 3
+_PUBLISH_NOTE = (
+    "Every member of Label Studio can read the probabilities, and can work out from them and the "
+    "votes who shares a group. `--publish label` writes the top label alone, which tells less; "
+    "`fairpanel export` gives you the probabilities either way."
+)
+
+
+@click.command()
+@project_argument
+@options.annotators
+@settings_options
+@click.option("--gold", type=options.FILE, help="A table of task and label with right answers.")
+@click.option("--overlap", type=click.IntRange(1, 1000), help="Set how many votes finish a task.")
+@click.option("--reset", is_flag=True, help="Start from the default settings and no roster.")
+@click.option("--yes", "-y", is_flag=True, help="Replace labels made with other settings.")
+@click.option("--no-wait", is_flag=True, help="Return at once, and let the workers label.")
+@service_command
+def connect(
+    service: Service,
+    project_id: int,
+    annotators: Path | None,
+    gold: Path | None,
+    overlap: int | None,
+    reset: bool,
+    yes: bool,
+    no_wait: bool,
+    **values: Any,
+) -> None:
+    """Label a project's finished tasks, now and from now on.
+
+    Run it again to change the roster or a setting. What you leave out stays as it is, and an empty
+    value, such as --balance "", clears a setting.
+    """
+    plan = _plan(service, project_id, annotators, gold, values, reset=reset)
+    if plan.replaces_labels and not yes:
+        _confirm_replacing(project_id)
+    for line in _about(plan):
+        click.echo(line)
+    advice = connect_project(service, plan)
+    _deal_with_overlap(service, plan, overlap)
+    if advice:
+        click.echo(f"Warning: {advice}", err=True)
+    if not no_wait:
+        status = await_labels(service, project_id)
+        for line in _make_up(Project(service.store, project_id), status.warnings):
+            click.echo(line)
+        click.echo(f"{status.labelled:,} of {counted(status.finished, 'finished task')} labelled.")
+    if not service.store.schedule.workers():
+        click.echo("No worker is running. Start `fairpanel serve` to label new votes.", err=True)
+
+
+@click.command()
+@project_argument
+@click.option("--remove", is_flag=True, help="Also delete our predictions, columns and report.")
+@service_command
+def disconnect(service: Service, project_id: int, remove: bool) -> None:
+    """Stop labelling a project, forget its roster, and restore any setting that we changed."""
+    disconnect_project(service, project_id, remove=remove)
+    rest = "All that fairpanel wrote is removed" if remove else "Its labels stay"
+    click.echo(f"Project {project_id} is disconnected. {rest}.")
+
+
+@click.command()
+@service_command
+def token(service: Service) -> None:
+    """Give the running service a new Label Studio token, typed or piped in."""
+    typed = click.prompt("Token", hide_input=True) if sys.stdin.isatty() else sys.stdin.readline()
+    check_token(service.studio_with(typed.strip()))
+    service.replace_token(typed.strip())
+    click.echo("Label Studio accepts the token, and every worker now uses it.")
+
+
+def _plan(
+    service: Service,
+    project: int,
+    annotators: Path | None,
+    gold: Path | None,
+    values: dict[str, Any],
+    *,
+    reset: bool,
+) -> Plan:
+    roster = read_roster(annotators) if annotators else None
+    answers = read_gold(gold).astype(str).to_dict("records") if gold else None
+    stored = None if reset else stored_connection(service, project)
+    if stored and stored.created_at != find_project(service, project).created_at:
+        stored = None  # it belongs to a deleted project that had this id
+    if roster is None and stored and stored.roster:
+        roster = Roster.from_dict(stored.roster)
+    settings = changed_settings(stored.settings if stored else Settings(), values)
+    kept = stored.gold if stored else ()
+    return plan_connection(service, project, settings, roster, kept if answers is None else answers)  # type: ignore[arg-type]
+
+
+def _confirm_replacing(project: int) -> None:
+    found = f"Project {project} holds labels that fairpanel made with other settings."
+    if not sys.stdin.isatty():
+        raise InputError(
+            f"{found} Give the earlier settings, or add --yes to replace the labels. "
+            "Nothing was changed."
+        )
+    click.confirm(f"{found} Replace them?", abort=True)
+
+
+def _about(plan: Plan) -> Iterator[str]:
+    config, settings = plan.view.config, plan.view.settings
+    yield f"Project {plan.info.id}, {plan.info.title!r}: {counted(plan.info.tasks, 'task')}."
+    yield f"Aggregated: {', '.join(control.name for control in config.controls)}."
+    if config.ignored:
+        yield f"Not aggregated: {', '.join(f'{c.name} ({c.tag})' for c in config.ignored)}."
+    if plan.strangers:
+        yield f"On the roster, but no member of Label Studio: {listed(plan.strangers)}."
+    if plan.view.roster is not None and not settings.balance:
+        yield "The roster is used for the audit. To balance the labels too, give --balance."
+    if settings.balance and settings.publish == "full":
+        yield _PUBLISH_NOTE
+
+
+def _deal_with_overlap(service: Service, plan: Plan, overlap: int | None) -> None:
+    info = plan.info
+    if overlap is not None and overlap != info.overlap:
+        reopened = counted(tasks_that_would_reopen(service, info, overlap), "finished task")
+        set_overlap(service, info.id, overlap)
+        click.echo(f"The overlap is now {overlap}, which reopened {reopened}.")
+    elif overlap is None and info.overlap == 1:
+        reopen = tasks_that_would_reopen(service, info, _SUGGESTED_OVERLAP)
+        click.echo(
+            "The overlap is 1, so a task is finished after one vote, and Label Studio has no page "
+            f"to change that. Add `--overlap {_SUGGESTED_OVERLAP}` to ask for more votes, which "
+            f"would reopen {counted(reopen, 'finished task')}."
+        )
+
+
+def _make_up(project: Project, warnings: list[str]) -> Iterator[str]:
+    view, fitted = project.view(), project.state.get("fitted")
+    roster = view.roster
+    for attribute in view.settings.balance:
+        if roster is not None and (bins := roster.bins(attribute)).edges:
+            yield f"Bins for {attribute}: {', '.join(bins.names)}. Choose others with --bins."
+    if view.settings.balance and fitted["votes"]:
+        yield from weight_lines(pd.DataFrame(**project.state.get("weights")).fillna(0))
+    if missing := project.state.get("not_on_roster"):
+        yield f"The roster lacks: {', '.join(sorted(map(view.name, missing)))}."
+    for warning in warnings:
+        yield f"Warning: {warning}"

@@ -1,0 +1,99 @@
+"""The options of `connect` that become a project's settings."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import click
+
+from fairpanel._input.target import read_target
+from fairpanel._names import column_key
+from fairpanel._target import Target
+from fairpanel_plugin.cli import options
+from fairpanel_plugin.settings import Settings
+
+_Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _list(flag: str, name: str, metavar: str, help: str) -> _Decorator:
+    return click.option(
+        flag, name, multiple=True, callback=options.names, metavar=metavar, help=help
+    )
+
+
+def _switch(name: str, help: str) -> _Decorator:
+    return click.option(f"--{name}/--no-{name}", default=None, help=help)
+
+
+_OPTIONS = (
+    options.balance,
+    options.target,
+    options.bins,
+    options.method,
+    options.fairness,
+    click.option(
+        "--publish",
+        type=click.Choice(["full", "label"], case_sensitive=False),
+        help="Write the probabilities, or the top label alone.  [default: full]",
+    ),
+    _list(
+        "--reviewers", "reviewers", "EMAIL,...", "Accounts that override labels and do not vote."
+    ),
+    _list("--exclude", "excluded", "EMAIL,...", "Accounts whose annotations are ignored."),
+    click.option("--score", help="What annotators are ranked by.  [default: agreement]"),
+    _list("--attributes", "attributes", "ATTR,...", "What the audit looks at.  [default: all]"),
+    click.option("--top", type=int, help="Select this many annotators.  [default: half]"),
+    click.option("--threshold", type=float, help="Select those with at least this score."),
+    click.option("--min-score", type=float, help="Reranking admits nobody below this score."),
+    click.option("--gold-column", help="The column of the task data that holds right answers."),
+    _switch("studio-report", "Put the report into Label Studio.  [default: on]"),
+    _switch("confidence-column", "Add a confidence column and a Contested tab."),
+    _switch("label-columns", "Add the labels to the data of finished tasks."),
+    _switch("next-tabs", "Give each selected annotator a tab of next tasks."),
+    click.option(
+        "--notify", multiple=True, metavar="URL", help="Send alerts to this Apprise URL. Repeat it."
+    ),
+    _list("--mute", "muted", "KIND,...", "Alerts not to send: disparity, share or sync."),
+    click.option(
+        "--min-group", type=int, help="The smallest group that a report shows.  [default: 5]"
+    ),
+)
+
+
+def settings_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def changed_settings(stored: Settings, values: Mapping[str, Any]) -> Settings:
+    """An option that was not given keeps its stored value. An empty one clears it."""
+    source = click.get_current_context().get_parameter_source
+    given = {
+        name: value
+        for name, value in values.items()
+        if source(name) is click.core.ParameterSource.COMMANDLINE
+    }
+    changes = _displaced(stored, given) | given
+    if "target" in given:
+        parts = [part for part in given["target"] if part]
+        balance = given.get("balance", stored.balance)
+        changes["target"] = read_target(parts, balance).to_dict() if parts else None
+    if "notify" in given:
+        changes["notify"] = [url.strip() for url in given["notify"] if url.strip()]
+    if given.get("gold_column") == "":
+        changes["gold_column"] = None
+    return stored.changed(**changes)
+
+
+def _displaced(stored: Settings, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The stored settings that the given ones leave without meaning."""
+    cleared: dict[str, Any] = {}
+    if given.get("method", stored.method) != stored.method or given.get("balance") == ():
+        cleared["fairness"] = None
+    if given.keys() & {"top", "threshold"}:
+        cleared |= {"top": None, "threshold": None}
+    if stored.target and "balance" in given:
+        balanced = set(map(column_key, given["balance"]))
+        if not balanced >= set(map(column_key, Target.from_dict(stored.target).attributes)):
+            cleared["target"] = None
+    return cleared

@@ -1,0 +1,1 @@
+"""The Flask app: the webhook, the manager's page and monitoring."""

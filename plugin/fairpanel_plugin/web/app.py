@@ -1,0 +1,29 @@
+"""Puts the routes together."""
+
+from flask import Flask, Response, jsonify
+from redis import RedisError
+
+from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.runtime.logs import configure_logging
+from fairpanel_plugin.web import manager, monitoring
+from fairpanel_plugin.web.webhook import webhook_routes
+
+
+def create_app(service: Service | None = None) -> Flask:
+    configure_logging()
+    service = service or Service()
+    app = Flask(__name__, static_folder=None)
+    app.register_blueprint(webhook_routes(service.store))
+    app.add_url_rule("/health", view_func=health)
+    app.register_error_handler(RedisError, _redis_is_down)
+    monitoring.register(app, service)
+    manager.register(app, service)
+    return app
+
+
+def health() -> Response:
+    return jsonify(status="ok")
+
+
+def _redis_is_down(error: RedisError) -> Response:
+    return Response("Redis does not answer. Try again in a moment.\n", 503, mimetype="text/plain")
