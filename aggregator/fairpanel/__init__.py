@@ -15,5 +15,6 @@ Only the names in `__all__` are public.
 from fairpanel._aggregate import aggregate
 from fairpanel._aggregation import Aggregation
 from fairpanel._errors import InputError
+from fairpanel._ranking import Audit, Selection, audit, select
 
-__all__ = ["Aggregation", "InputError", "aggregate"]
+__all__ = ["Aggregation", "Audit", "InputError", "Selection", "aggregate", "audit", "select"]

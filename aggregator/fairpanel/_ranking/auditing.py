@@ -35,9 +35,9 @@ def audit_scores(scores: Scores, options: AuditOptions | None = None) -> Audit:
         seed=options.seed,
     )
     finding = test.p_value <= options.alpha
-    strongest = test.candidates[0].partition if test.candidates else pool.people.partition(())
+    strongest = test.strongest or pool.people.partition(())
     top = places(pool, options)
-    gaps = visible_gaps(test, options.alpha, top / max(len(pool.scores), 1))
+    gaps = visible_gaps(test, pool.evidence.strata, top / max(len(pool.scores), 1))
     agreements = agreement_table(scores, _group_of_everyone(scores, strongest.attributes))
     chance = chance_of_selection(pool.scores, top)
     reranker = Reranker(pool.scores, options.normalisation, options.measure)
@@ -59,9 +59,7 @@ def audit_scores(scores: Scores, options: AuditOptions | None = None) -> Audit:
         ranking=scores.ranking.join(agreements),
         _pool=pool,
         _options=options,
-        _lowest_p_value=min(
-            (lowest_p_value(c.partition) for c in test.candidates if c.usable > 1e-9), default=1.0
-        ),
+        _lowest_p_value=min((lowest_p_value(c.partition) for c in test.candidates), default=1.0),
     )
 
 

@@ -1,68 +1,14 @@
-"""Normalising scores within groups, and how far that moves the ranking (Amer-Yahia et al. 2021).
-
-Scores come best first, and cell 0 holds the people who belong to no group.
-"""
+"""Normalising scores within groups, and how far that moves the ranking (Amer-Yahia et al. 2021)."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from fairpanel._arrays import Floats
-from fairpanel._ranking.pool import Ints
+from fairpanel._arrays import Codes, Flags, Floats
+from fairpanel._ranking.partitions import Partition
+from fairpanel._ranking.ranks import average_ranks
 
-NORMALISATIONS = ("standardise", "rescale")
-
-
-def normalised(score: Floats, cell: Ints, how: str) -> Floats:
-    """A group with no spread, such as a group of one, is normalised against everyone."""
-    if not len(score) or score[0] == score[-1]:
-        return np.zeros(len(score))
-    origin, unit = (_moments if how == "standardise" else _extremes)(score, cell)
-    flat = unit <= 1e-13 * np.abs(origin)
-    flat[0] = True
-    origin[flat], unit[flat] = (
-        (score.mean(), score.std()) if how == "standardise" else (score[-1], score[0] - score[-1])
-    )
-    result: Floats = (score - origin[cell]) / unit[cell]
-    return result
-
-
-def _moments(score: Floats, cell: Ints) -> tuple[Floats, Floats]:
-    size = np.maximum(np.bincount(cell), 1)
-    mean = np.bincount(cell, score) / size
-    return mean, np.sqrt(np.bincount(cell, (score - mean[cell]) ** 2) / size)
-
-
-def _extremes(score: Floats, cell: Ints) -> tuple[Floats, Floats]:
-    low, high = np.full((2, cell.max() + 1), [[score[0]], [score[-1]]])
-    np.minimum.at(low, cell, score)
-    np.maximum.at(high, cell, score)
-    return low, high - low
-
-
-def ranks(score: Floats, new_score: Floats | None = None) -> Floats:
-    """Ranks by the new score. The original breaks ties, and the rest share their average rank."""
-    if new_score is None:
-        return _average_ranks(score[1:] != score[:-1]) if len(score) else np.zeros(0)
-    # One sort of packed integers is several times quicker than a stable argsort, and rounding
-    # makes ties of values that differ only by floating-point error.
-    bits = len(score).bit_length()
-    steps = 2.0 ** min(32, 61 - bits - (bits + 1) // 2)
-    packed = np.rint(new_score * -steps).astype(np.int64) << bits | np.arange(len(score))
-    packed.sort()
-    order, level = packed & (1 << bits) - 1, packed >> bits
-    before = score[order]
-    result = np.empty(len(score))
-    result[order] = _average_ranks((level[1:] != level[:-1]) | (before[1:] != before[:-1]))
-    return result
-
-
-def _average_ranks(differs_from_next: np.ndarray) -> Floats:
-    size = len(differs_from_next) + 1
-    if differs_from_next.all():
-        return np.arange(1.0, size + 1)
-    edges = np.concatenate([[0], np.flatnonzero(differs_from_next) + 1, [size]])
-    return np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges))
+_STEPS = 2.0**32  # normalised scores closer than one step differ by rounding alone, and tie
 
 
 def kl(new: Floats, original: Floats) -> float:
@@ -76,17 +22,86 @@ def kendall(new: Floats, original: Floats) -> float:
 
     if np.array_equal(new, original):
         return 0.0
-    return float(1 - np.nan_to_num(kendalltau(new, original).statistic)) / 2
+    return float(1 - kendalltau(new, original).statistic) / 2
 
 
 def ndcg(new: Floats, original: Floats) -> float:
     """1 − NDCG, where a person's gain is the number of places from the bottom of the original."""
     gain = len(original) + 1 - original
-    return max(1 - float((gain / np.log2(1 + new)).sum() / (gain / np.log2(1 + original)).sum()), 0)
+    found, ideal = (float((gain / np.log2(1 + ranks)).sum()) for ranks in (new, original))
+    return max(1 - found / ideal, 0.0)
 
 
-DIVERGENCES: dict[str, Callable[[Floats, Floats], float]] = {
+def _moments(scores: Floats, cell: Codes) -> tuple[Floats, Floats]:
+    size = np.maximum(np.bincount(cell), 1)
+    mean = np.bincount(cell, scores) / size
+    return mean, np.sqrt(np.bincount(cell, (scores - mean[cell]) ** 2) / size)
+
+
+def _extremes(scores: Floats, cell: Codes) -> tuple[Floats, Floats]:
+    low, high = np.full((2, cell.max() + 1), [[scores.max()], [scores.min()]])
+    np.minimum.at(low, cell, scores)
+    np.maximum.at(high, cell, scores)
+    return low, high - low
+
+
+MEASURES: dict[str, Callable[[Floats, Floats], float]] = {
     "kl": kl,
     "kendall": kendall,
     "ndcg": ndcg,
 }
+NORMALISATIONS = {"standardise": _moments, "rescale": _extremes}
+
+
+class Reranker:
+    """One pool's scores, reranked by any number of partitions. Rank 1 is the best."""
+
+    def __init__(self, scores: Floats, normalisation: str = "standardise", measure: str = "kl"):
+        self.distance = MEASURES[measure]
+        self.original = average_ranks(-scores)
+        self._scale_of = NORMALISATIONS[normalisation]
+        self._constant = not len(scores) or scores.min() == scores.max()
+        self._best_first = self.original.argsort()
+        self._place = self._best_first.argsort()
+        if not self._constant:
+            origin, unit = self._scale_of(scores, np.zeros(len(scores), np.int32))
+            self._overall = (scores - origin) / unit
+
+    def normalised(self, partition: Partition) -> Floats:
+        """People in no group, or in one with no spread, are normalised against everyone."""
+        return self._steps(partition) / _STEPS + 0.0  # never -0.0
+
+    def ranks(self, partition: Partition) -> Floats:
+        """By normalised score. The original breaks ties, and the rest share their average rank."""
+        if self._constant:
+            return self.original
+        # One sort of packed integers is several times quicker than a sort on two keys.
+        bits = len(self.original).bit_length()
+        packed = -self._steps(partition).astype(np.int64) << bits | self._place
+        packed.sort()
+        order, level = self._best_first[packed & (1 << bits) - 1], packed >> bits
+        before, ranks = self.original[order], np.empty(len(order))
+        ranks[order] = _shared_places((level[1:] != level[:-1]) | (before[1:] != before[:-1]))
+        return ranks
+
+    def disparity(self, partition: Partition) -> float:
+        return 0.0 if self._constant else self.distance(self.ranks(partition), self.original)
+
+    def _steps(self, partition: Partition) -> Floats:
+        if self._constant:
+            return np.zeros(len(self.original))
+        cell = np.add(partition.group, 1, dtype=np.intp)
+        origin, unit = self._scale_of(self._overall, cell)
+        flat = unit <= 1e-10 * np.abs(origin)
+        flat[0] = True
+        origin[flat], unit[flat] = 0.0, 1.0
+        steps: Floats = np.rint((self._overall - origin[cell]) * (_STEPS / unit)[cell])
+        return steps
+
+
+def _shared_places(differs_from_next: Flags) -> Floats:
+    size = len(differs_from_next) + 1
+    if differs_from_next.all():
+        return np.arange(1.0, size + 1)
+    edges = np.concatenate([[0], np.flatnonzero(differs_from_next) + 1, [size]])
+    return np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges))

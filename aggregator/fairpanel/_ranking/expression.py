@@ -9,7 +9,7 @@ from fairpanel._limits import MAX_SCORE_CHARACTERS, check_limit
 from fairpanel._names import column_key, listed, shown
 from fairpanel._roster import Roster
 
-BUILT_IN_SCORES = ("agreement", "gold", "reliability", "votes", "variance")
+BUILT_INS = ("agreement", "accuracy", "reliability", "votes", "variance")
 
 _NUMBER = r"(?:\d{1,15}(?:\.\d{0,20})?|\.\d{1,20})(?:[eE][+-]?\d{1,2})?"
 _NAME = r"""(?:"[^"]+"|'[^']+'|[^\s"'*/+-][^"'*/+-]*)"""
@@ -72,13 +72,13 @@ def _resolve(name: str, roster: Roster | None) -> tuple[str, bool]:
     if roster is not None and key in map(column_key, columns):
         _check_numbers(roster, roster.column(name))
         return roster.column(name), False
-    if key in BUILT_IN_SCORES:
+    if key in BUILT_INS:
         return key, True
     known = f"The roster's columns are {listed(columns)}." if columns else "There is no roster."
     comma = " Write weights with a decimal point." if re.search(r"\d,\d", name) else ""
     raise InputError(
         f"The score names {shown(name)}, which is neither a roster column nor a built-in score "
-        f"({', '.join(BUILT_IN_SCORES)}). {known}{comma}"
+        f"({', '.join(BUILT_INS)}). {known}{comma}"
     )
 
 

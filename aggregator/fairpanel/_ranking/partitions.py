@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -21,9 +22,15 @@ class Partition:
     group: Codes  # per annotator; -1 for none
     n_groups: int
 
-    @property
+    @cached_property
     def sizes(self) -> Codes:
         return np.bincount(self.group + 1, minlength=self.n_groups + 1)[1:].astype(np.int32)
+
+    def by_stratum(self, strata: Codes) -> np.ndarray:
+        """The number of people, by group and stratum."""
+        width = int(strata.max()) + 1
+        cell = (self.group.astype(np.int64) + 1) * width + strata
+        return np.bincount(cell, minlength=(self.n_groups + 1) * width).reshape(-1, width)[1:]
 
     def split(self, other: "Partition") -> "Partition":
         """The intersections with another partition's groups, leaving out the empty ones."""
@@ -70,6 +77,13 @@ class Demographics:
 
     def single(self, attribute: str) -> Partition:
         return Partition((attribute,), self.codes[attribute], len(self.values[attribute]))
+
+    def kinds(self) -> Codes:
+        """A code that people share if they are alike in every attribute, missing ones included."""
+        everyone = self.partition(())
+        for name, codes in self.codes.items():
+            everyone = everyone.split(Partition((), codes + 1, len(self.values[name]) + 1))
+        return everyone.group
 
     def subsets(self, largest: int) -> Iterator[Attributes]:
         """Every set of up to `largest` attributes, the smaller sets first."""

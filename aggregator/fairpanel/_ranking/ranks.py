@@ -8,6 +8,8 @@ from fairpanel._arrays import Floats
 
 def average_ranks(values: Floats | NDArray[np.int64]) -> Floats:
     """Rank 1 for the smallest value. Equal values get the mean of their places."""
+    if not len(values):
+        return np.zeros(0)
     order = values.argsort()
     ordered = values[order]
     edges = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1], [True])))

@@ -147,7 +147,7 @@ def _new_scores(
         queue = np.argsort(old_rank)[: qualified.sum()]
         return mmr_scores(pool.scores, pool.people, queue, top, options.mmr_weight)
     reranker = Reranker(pool.scores, audit._options.normalisation)
-    return reranker.normalised(pool.people.partition(attributes)) + 0.0  # never -0.0
+    return reranker.normalised(pool.people.partition(attributes))
 
 
 def _id_order(pool: Pool) -> np.ndarray:

@@ -1,163 +1,159 @@
 """One permutation test for the whole search (Westfall and Young's maximum statistic).
 
 Each partition gets a Kruskal-Wallis statistic, studentised by its own permutation null. The
-largest is compared with the largest under each permutation of the annotators.
+largest is compared with the largest under each shuffle of the annotators.
 """
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from fairpanel._arrays import Floats
-from fairpanel._ranking.pool import Ints, Partition, Pool
-from fairpanel._ranking.routing import is_routed
-from fairpanel._ranking.search import subsets
-from fairpanel._ranking.strata import strata
+from fairpanel._arrays import Codes, Floats
+from fairpanel._ranking.kruskal import KruskalWallis, null_moments
+from fairpanel._ranking.noise import Noise
+from fairpanel._ranking.partitions import Attributes, Demographics, Partition
+from fairpanel._ranking.ranks import average_ranks
 
-LEVEL = 0.05
-PERMUTATIONS = 999
-
-_PILOT = 200  # permutations that only serve to studentise
-_BATCH_VALUES = 4_000_000
+_BATCH_VALUES = 1_000_000
+_BATCH_SIZES = 16, 1_000
 _EVERY_SUBSET_UP_TO = 6  # attributes; beyond, singles and pairs
 _SMALLEST_MEAN_GROUP = 3  # of an intersection; finer ones only cost the others their power
-_TIE = 1e-9
+_ENOUGH = 100  # shuffles that beat the data, for a p-value within about 10%
+_TIE = 1e-7
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evidence:
-    p_value: float
-    partition: Partition  # the one with the strongest evidence
-    critical: dict[Partition, float]  # the statistic that each would need for a finding
-    stratum: Ints
-    standing: Floats  # each person's rank within their stratum, with mean 0 and variance 1
-    explained_by_tasks: bool = False  # the scores differ, but not among those who shared tasks
+    """With a fair score, the values of one stratum could have fallen to any of its people."""
 
+    values: Floats
+    strata: Codes
+    noise: tuple[Noise, ...] = ()
 
-def weigh_evidence(pool: Pool, permutations: int = PERMUTATIONS, seed: int = 0) -> Evidence:
-    stratum = strata(pool)
-    standing = _standing(pool.score, stratum)
-    partitions = _testable(pool) if standing.any() else []
-    if not partitions:
-        return Evidence(1.0, (), {}, stratum, standing)
-    null = _Null(_KruskalWallis(pool, partitions), standing, stratum, seed)
-    plain = null.studentised(standing[:, None])[:, 0]
-    observed = _allow_for_routing(pool, partitions, plain, null, stratum)
-    best = int(np.argmax(observed.round(9)))
-    p_value, maxima = null.p_value(observed[best], permutations)
-    bar = float(np.quantile(maxima, 1 - LEVEL, method="higher"))
-    critical = {p: h for p, h in zip(partitions, null.statistic_at(bar), strict=True) if h < np.inf}
-    explained = bool(p_value > LEVEL and plain.max() > bar + _TIE >= observed[best])
-    return Evidence(p_value, partitions[best], critical, stratum, standing, explained)
+    @cached_property
+    def members(self) -> list[np.ndarray]:
+        return [np.flatnonzero(self.strata == level) for level in np.unique(self.strata)]
 
+    @cached_property
+    def standing(self) -> Floats:
+        """Each person's rank within their stratum, from about -0.5 for the worst to 0.5."""
+        standing = np.zeros(len(self.values))
+        for people in self.members:
+            standing[people] = average_ranks(self.values[people]) / (len(people) + 1) - 0.5
+        return standing
 
-def _testable(pool: Pool) -> list[Partition]:
-    """Chosen from the attributes alone, so that the choice cannot favour a finding."""
-    count = len(pool.attributes)
-    testable, groups = [], {}
-    for partition in subsets(count, None if count <= _EVERY_SUBSET_UP_TO else 2):
-        sizes = np.bincount(pool.cells(partition))[1:]
-        groups[partition] = found = np.count_nonzero(sizes)
-        least = _SMALLEST_MEAN_GROUP * found if len(partition) > 1 else found + 1
-        coarser = [tuple(at for at in partition if at != left_out) for left_out in partition]
-        if found > 1 and sizes.sum() >= least and all(groups.get(p) != found for p in coarser):
-            testable.append(partition)
-    return testable
-
-
-def _standing(score: Floats, stratum: Ints) -> Floats:
-    standing = np.zeros(len(score))
-    for level in np.unique(stratum):
-        rank = pd.Series(score[stratum == level]).rank().to_numpy()
-        if rank.std():
-            standing[stratum == level] = (rank - rank.mean()) / rank.std(ddof=1)
-    return standing
-
-
-class _KruskalWallis:
-    """The statistic of many partitions under many permutations, as one sparse product."""
-
-    def __init__(self, pool: Pool, partitions: list[Partition]):
-        from scipy.sparse import csc_array  # on demand, to keep `import fairpanel` quick
-
-        rows, sizes, starts = np.empty((len(pool), len(partitions)), np.int32), [], [0]
-        for column, partition in enumerate(partitions):
-            cell = pool.cells(partition)
-            size = np.bincount(cell)
-            rows[:, column] = starts[-1] + ((size > 0).cumsum() - 1)[cell]
-            size[0] *= -1  # marks those who lack a value
-            sizes.append(size[size != 0])
-            starts.append(starts[-1] + len(sizes[-1]))
-        size, pointers = np.concatenate(sizes), np.arange(0, rows.size + 1, len(partitions))
-        self.members = csc_array((np.ones(rows.size), rows.ravel(), pointers))
-        self.starts = starts[:-1]
-        self.weight = np.where(size > 0, 1 / size, 0)[:, None]
-        self.known = np.add.reduceat(np.maximum(size, 0), self.starts)[:, None]
-        self.gaps = np.flatnonzero(self.known < len(pool))
-        self.outsiders = self.members[size < 0] if len(self.gaps) else None
-
-    def __call__(self, standings: Floats) -> Floats:
-        """Partitions by columns of `standings`, each of which sums to zero."""
-        sums = self.members @ standings
-        between = np.add.reduceat(sums**2 * self.weight, self.starts)
-        total = np.full(between.shape, standings[:, 0] @ standings[:, 0])
-        if self.outsiders is not None:
-            shift = (self.outsiders @ standings) ** 2 / self.known[self.gaps]
-            between[self.gaps] -= shift
-            total[self.gaps] -= self.outsiders @ standings**2 + shift
-        statistic: Floats = (self.known - 1) * between / np.maximum(total, 1e-6)
-        return statistic
-
-
-class _Null:
-    def __init__(self, statistic: _KruskalWallis, standing: Floats, stratum: Ints, seed: int):
-        self.statistic, self.standing = statistic, standing
-        self.strata = [np.flatnonzero(stratum == level) for level in np.unique(stratum)]
-        self.random = np.random.default_rng(seed)
-        self.batch = int(np.clip(_BATCH_VALUES // len(standing), 8, _PILOT))
-        batches = range(0, _PILOT, self.batch)
-        pilot = np.hstack([statistic(self._permuted(self.batch)) for _ in batches])
-        self.mean, spread = pilot.mean(axis=1, keepdims=True), pilot.std(axis=1, keepdims=True)
-        self.spread = np.where(spread > 1e-6, spread, np.inf)  # where groups are whole strata
-
-    def studentised(self, standings: Floats) -> Floats:
-        studentised: Floats = (self.statistic(standings) - self.mean) / self.spread
-        return studentised
-
-    def statistic_at(self, studentised: float) -> list[float]:
-        return list((self.mean + max(studentised, _TIE) * self.spread)[:, 0])
-
-    def p_value(self, observed: float, permutations: int) -> tuple[float, Floats]:
-        """Stops once enough permutations have beaten the data (Besag and Clifford 1991)."""
-        enough = int(np.clip(LEVEL * permutations + 2, 50, 200))
-        maxima = np.zeros(0)
-        while len(maxima) < permutations:
-            batch = self._permuted(min(self.batch, permutations - len(maxima)))
-            maxima = np.append(maxima, self.studentised(batch).max(axis=0))
-            beaten = np.flatnonzero(maxima >= observed - _TIE)
-            if len(beaten) >= enough:
-                return enough / (int(beaten[enough - 1]) + 1), maxima
-        return (len(beaten) + 1) / (permutations + 1), maxima
-
-    def _permuted(self, count: int) -> Floats:
-        permuted = np.empty((len(self.standing), count))
-        for people in self.strata:
+    def shuffled(self, count: int, random: np.random.Generator) -> Floats:
+        shuffled = np.empty((len(self.values), count))
+        for people in self.members:
             copies = np.tile(self.standing[people], (count, 1))
-            permuted[people] = self.random.permuted(copies, axis=1, out=copies).T
-        return permuted
+            shuffled[people] = random.permuted(copies, axis=1, out=copies).T
+        return shuffled
 
 
-def _allow_for_routing(
-    pool: Pool, partitions: list[Partition], plain: Floats, null: _Null, stratum: Ints
-) -> Floats:
-    """A routed partition counts for the lesser of its plain and its within-task statistic."""
-    if pool.scores.table is None:
-        return plain
-    within_task = _standing(pool.scores.measure.within_task[pool.people], stratum)
-    lesser = np.minimum(plain, null.studentised(within_task[:, None])[:, 0])
-    observed = lesser.copy()
-    for at in np.argsort(-plain, kind="stable"):
-        if plain[at] > observed.max() and not is_routed(pool, partitions[at]):
-            observed[at] = plain[at]
-    return observed
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A partition that the test considers."""
+
+    partition: Partition
+    mean: float  # of its statistic, under shuffling
+    spread: float
+    noise: tuple[Noise, ...]
+    parts: tuple["Candidate", ...]  # for an intersection, its attributes one by one
+
+    @property
+    def usable(self) -> float:
+        """The share of the comparisons between its groups that the strata leave possible."""
+        return self.mean / (self.partition.n_groups - 1)
+
+    @cached_property
+    def design_effect(self) -> float:
+        own = [noise.design_effect(self.partition) for noise in self.noise]
+        return max([1.0, *own, *(part.design_effect for part in self.parts)])
+
+    def strength(self, statistic: float) -> float:
+        return round((statistic / self.design_effect - self.mean) / self.spread, 9)
+
+    def statistic_for(self, strength: float) -> float:
+        return (self.mean + strength * self.spread) * self.design_effect
+
+
+@dataclass(frozen=True, eq=False)
+class Significance:
+    p_value: float = 1.0
+    strongest: Partition | None = None
+    candidates: tuple[Candidate, ...] = ()
+    bar: float = math.inf  # the strength that a finding must pass
+    permutations: int = 0  # drawn
+
+
+def significance(
+    evidence: Evidence, people: Demographics, *, alpha: float, permutations: int, seed: int
+) -> Significance:
+    candidates = _candidates(evidence, people)
+    if not candidates:
+        return Significance()
+    statistic = KruskalWallis([each.partition for each in candidates], people.kinds())
+    mean, spread = np.array([[each.mean, each.spread] for each in candidates]).T[:, :, None]
+    observed = statistic(evidence.standing[:, None])
+    strength, best = _strongest(candidates, observed[:, 0], ((observed - mean) / spread)[:, 0])
+    random = np.random.default_rng(seed)
+    batches = (
+        ((statistic(evidence.shuffled(count, random)) - mean) / spread).max(axis=0)
+        for count in _batch_sizes(people.size, permutations)
+    )
+    p_value, maxima = _p_value(strength, batches, max(_ENOUGH, int(alpha * permutations) + 2))
+    bar = float(np.quantile(maxima, 1 - alpha, method="higher"))
+    return Significance(p_value, best.partition, tuple(candidates), bar, len(maxima))
+
+
+def _candidates(evidence: Evidence, people: Demographics) -> list[Candidate]:
+    """Chosen from the attributes alone, so that the choice cannot favour a finding."""
+    found: dict[Attributes, Candidate] = {}
+    for partition in _partitions(people) if evidence.standing.any() else ():
+        mean, spread = null_moments(partition, evidence.strata, evidence.standing)
+        parts = tuple(found[name,] for name in partition.attributes if (name,) in found)
+        if spread > 1e-6:
+            found[partition.attributes] = Candidate(partition, mean, spread, evidence.noise, parts)
+    return list(found.values())
+
+
+def _partitions(people: Demographics) -> Iterator[Partition]:
+    """Leaves out an intersection that splits nobody further than a part of it does."""
+    count, groups = len(people.attributes), dict[Attributes, int]()
+    for names in people.subsets(count if count <= _EVERY_SUBSET_UP_TO else 2):
+        partition = people.partition(names)
+        groups[names] = found = partition.n_groups
+        least = _SMALLEST_MEAN_GROUP * found if len(names) > 1 else found + 1
+        coarser = (groups.get(names[:at] + names[at + 1 :]) for at in range(len(names)))
+        if found > 1 and partition.sizes.sum() >= least and found not in coarser:
+            yield partition
+
+
+def _strongest(
+    candidates: list[Candidate], observed: Floats, at_most: Floats
+) -> tuple[float, Candidate]:
+    """Design effects are costly and only weaken, so few candidates need theirs."""
+    strength, best = -math.inf, candidates[0]
+    for at in np.argsort(-at_most.round(9), kind="stable").tolist():
+        if at_most[at] > strength and candidates[at].strength(observed[at]) > strength:
+            strength, best = candidates[at].strength(observed[at]), candidates[at]
+    return strength, best
+
+
+def _batch_sizes(people: int, permutations: int) -> Iterator[int]:
+    size = int(np.clip(_BATCH_VALUES // people, *_BATCH_SIZES))
+    return (min(size, permutations - done) for done in range(0, permutations, size))
+
+
+def _p_value(observed: float, batches: Iterator[Floats], enough: int) -> tuple[float, Floats]:
+    """Stops once enough shuffles have beaten the data (Besag and Clifford, 1991)."""
+    maxima, beaten = np.zeros(0), np.zeros(0, np.intp)
+    for batch in batches:
+        beaten = np.append(beaten, len(maxima) + np.flatnonzero(batch >= observed - _TIE))
+        maxima = np.append(maxima, batch)
+        if len(beaten) >= enough:
+            return enough / (int(beaten[enough - 1]) + 1), maxima
+    return (len(beaten) + 1) / (len(maxima) + 1), maxima
