@@ -12,7 +12,7 @@ from fairpanel._votes import Votes, top_class
 from fairpanel_plugin.report.study import Json, Study, figure
 
 _MOST_CLASSES = 10
-_MOST_CONTESTED = 8
+_MOST_CONTESTED = 6
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ def label_figures(study: Study) -> Json:
     contested = sorted((task for part in parts for task in _contested(part)), key=_closest_first)
     return {
         "count": sum(int(part.counts.sum()) for part in parts),
+        "questions": len({name for part in parts for name in part.votes.questions.unique()}),
         "flipped": sum(int(part.flipped.sum()) for part in parts),
         "scales": [_class_shares(parts[at]) for at in study.main_parts if parts[at].counts.any()],
         "more_scales": len(parts) - len(study.main_parts),

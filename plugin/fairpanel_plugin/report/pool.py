@@ -10,9 +10,12 @@ _SHORT = 0.8  # of the target
 
 
 def pool_table(study: Study, groups: Breakdown, least: int) -> Json:
-    people, votes = groups.sums(groups.among), groups.sums(study.votes) / study.votes.sum()
+    people, votes = groups.sums(groups.among), groups.sums(study.votes)
+    votes /= votes.sum()
     balanced = set(groups.attributes) <= set(study.panel.attributes)
     target = _target(study, groups, least) if balanced else np.full(len(people), np.nan)
+    short = votes < _SHORT * target
+    needed = _needed(people, votes, target) * short
     rows = [
         {
             "name": name,
@@ -20,7 +23,8 @@ def pool_table(study: Study, groups: Breakdown, least: int) -> Json:
             "people_share": figure(people[at] / people.sum()),
             "vote_share": figure(votes[at]),
             "target": figure(target[at]),
-            "short": bool(votes[at] < _SHORT * target[at]),
+            "short": bool(short[at]),
+            "needed": int(needed[at]),
         }
         for at, name in enumerate(groups.names)
     ]
@@ -34,6 +38,13 @@ def distance_to_target(study: Study) -> float | None:
     return figure(np.abs(study.weight - 1) @ study.votes / study.votes.sum() / 2)
 
 
+def _needed(people: Floats, votes: Floats, target: Floats) -> Floats:
+    """From the rows as shown, since the exact number would tell the sizes of merged groups."""
+    steered = (target > 0) & ~np.isclose(target, votes)
+    size = (people[steered] / target[steered]).max(initial=0)
+    return np.where(steered, np.round(size * target - people), 0)
+
+
 def _target(study: Study, groups: Breakdown, least: int) -> Floats:
     """A few people who keep their share are left out, or the targets would tell that share."""
     share = study.votes / study.votes.sum()
@@ -42,5 +53,5 @@ def _target(study: Study, groups: Breakdown, least: int) -> Floats:
     keeps = (size < least) & np.isclose(had, gets, atol=1e-4)
     if size[keeps].sum() < least:
         target = target * ~keeps[groups.group]
-    shares: Floats = groups.sums(target) / max(target.sum(), 1e-12)
+    shares: Floats = np.bincount(groups.row, target, len(groups.names)) / max(target.sum(), 1e-12)
     return shares

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from fairpanel._arrays import Floats
+from fairpanel._arrays import Flags, Floats
 from fairpanel._fit import Fit
 from fairpanel._panel import Panel
 from fairpanel._roster import Roster
@@ -44,6 +44,11 @@ class Study:
         return self.padded(self.table.votes_by_annotator())
 
     @cached_property
+    def scored(self) -> Flags:
+        scored: Flags = ~np.isnan(self.review.scores.values)
+        return scored
+
+    @cached_property
     def weight(self) -> Floats:
         """How many times each person's votes count."""
         group, cast = self.panel.group, self.table.votes_by_annotator()
@@ -60,8 +65,7 @@ class Study:
     def attributes(self) -> Sequence[str]:
         """Those that are balanced, then those with the most evidence of a disparity."""
         audit = self.review.audit
-        audited = (*audit.strongest_attributes, *audit.by_attribute) if audit else ()
-        ordered = list(dict.fromkeys((*self.panel.attributes, *audited)))
+        ordered = list(dict.fromkeys((*self.panel.attributes, *audit.strongest, *audit.audited)))
         return ordered[: max(_MOST_ATTRIBUTES, len(self.panel.attributes))]
 
     def padded(self, by_voter: Floats, value: float = 0) -> Floats:

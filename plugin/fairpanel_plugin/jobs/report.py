@@ -1,0 +1,21 @@
+"""The job that keeps the project's report in Label Studio up to date."""
+
+from fairpanel_plugin.jobs.context import Job
+from fairpanel_plugin.report.page import studio_columns
+from fairpanel_plugin.report.publish import publish_report, remove_report
+
+
+def report(job: Job) -> None:
+    if job.state.get("gone") or not job.settings.studio_report:
+        _withdraw(job)
+    elif job.state.get("report"):
+        job.state.drop("report_withdrawn")
+        url = publish_report(job.service, job.id, studio_columns(job), job.hold)
+        job.state.put(report_url=url)
+
+
+def _withdraw(job: Job) -> None:
+    """Looks once even if no report is known, since Redis may have lost track of one."""
+    if not job.state.get("report_withdrawn"):
+        remove_report(job.service, job.id, job.hold)
+        job.state.put(report_withdrawn=True, report_url=None)

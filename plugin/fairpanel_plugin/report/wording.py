@@ -1,0 +1,38 @@
+"""Figures as a reader without statistics wants them."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+_MOST_NAMED = 3
+_LONGEST_NAME = 80
+_AGREEMENT = ((0.8, "high"), (0.6, "good"), (0.4, "moderate"), (0.2, "low"))
+
+
+def percent(share: float | None) -> str:
+    """Whole numbers: a finer share of the votes could be matched to the people who cast them."""
+    if share is None:
+        return "–"
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def points(difference: float) -> str:
+    return f"{round(100 * difference):+d}".replace("-", "−").replace("+0", "0")
+
+
+def agreement_word(alpha: float) -> str:
+    return next((word for least, word in _AGREEMENT if alpha >= least), "very low")
+
+
+def moment(at: float) -> str:
+    time = datetime.fromtimestamp(at, UTC)
+    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+
+
+def quoted(name: str) -> str:
+    return f"“{name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + '…'}”"
+
+
+def joined(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED + 1:
+        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)

@@ -1,0 +1,82 @@
+"""The project that holds the reports, one task for each."""
+
+from contextlib import suppress
+from typing import Any
+
+from fairpanel_plugin.studio.client import Studio
+from fairpanel_plugin.studio.errors import NotFoundError
+from fairpanel_plugin.studio.projects import ProjectInfo, list_projects
+from fairpanel_plugin.studio.tasks import Task, read_page, task_filter
+from fairpanel_plugin.studio.views import list_views, save_view
+
+TITLE = "fairpanel reports"
+MARK = "fairpanel_report"
+
+_DESCRIPTION = "One report for each project that fairpanel looks after. Click a row to read it."
+# Without a control tag, Label Studio shows a set-up prompt in place of the task.
+CONFIG = f"""<View>
+  <Style>
+    .lsf-sidepanels__wrapper, .lsf-tabs-panel, .lsf-bottombar, .lsf-topbar {{ display: none; }}
+    .lsf-sidepanels__content {{ width: 100% !important; padding: 0 !important; }}
+  </Style>
+  <HyperText name="{MARK}" value="$report" inline="true" selectionEnabled="false"/>
+  <View style="display: none"><TextArea name="unused" toName="{MARK}"/></View>
+</View>"""
+
+_HIDDEN = (
+    *("id", "inner_id", "completed_at", "total_annotations", "cancelled_annotations"),
+    *("total_predictions", "annotators", "annotations_results", "annotations_ids"),
+    *("predictions_score", "predictions_model_versions", "predictions_results", "file_upload"),
+    *("storage_filename", "created_at", "updated_at", "updated_by", "avg_lead_time"),
+    *("draft_exists", "data.report", "data.key"),
+)
+_TAB = {
+    "title": "Reports",
+    "type": "list",
+    "target": "tasks",
+    "hiddenColumns": {
+        "explore": [f"tasks:{column}" for column in _HIDDEN],
+        "labeling": [f"tasks:{column}" for column in (*_HIDDEN, "data.verdict")],
+    },
+    "columnsWidth": {"tasks:data.project": 280, "tasks:data.verdict": 800},
+}
+
+
+def titled_projects(studio: Studio) -> list[ProjectInfo]:
+    return [info for info in list_projects(studio, title=TITLE) if info.title == TITLE]
+
+
+def create_project(studio: Studio) -> None:
+    body = {"title": TITLE, "description": _DESCRIPTION, "label_config": CONFIG}
+    studio.request("POST", "/api/projects/", body=body)
+
+
+def delete_project(studio: Studio, project: int) -> None:
+    with suppress(NotFoundError):
+        studio.request("DELETE", f"/api/projects/{project}/")
+
+
+def first_tab(studio: Studio, project: int) -> int:
+    """Makes one, without the columns that mean nothing here, if the project has none."""
+    tabs = [int(view["id"]) for view in list_views(studio, project)]
+    return min(tabs) if tabs else save_view(studio, project, None, _TAB)
+
+
+def find_reports(studio: Studio, project: int, key: str) -> list[Task]:
+    """Oldest first."""
+    where = [task_filter("data.key", "equal", "String", key)]
+    tasks = read_page(studio, project, include="id,data", where=where).tasks
+    return [task for task in tasks if task["data"].get("key") == key]
+
+
+def is_empty(studio: Studio, project: int) -> bool:
+    return not read_page(studio, project, include="id", size=1).tasks
+
+
+def create_report(studio: Studio, project: int, data: dict[str, Any]) -> int:
+    return int(studio.request("POST", "/api/tasks/", body={"project": project, "data": data})["id"])
+
+
+def delete_report(studio: Studio, task: int) -> None:
+    with suppress(NotFoundError):
+        studio.request("DELETE", f"/api/tasks/{task}/")
