@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 _DASHES = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212\u2019", "------'")
+_FORMATTED_ID = re.compile(r"\d+\.0|[1-9]\d{0,2}([,\s]\d{3})+")
 _MOST_LISTED = 20
 _LONGEST_SHOWN = 60
 
@@ -26,9 +27,17 @@ def as_text(value: object) -> str:
 
 
 def annotator_key(annotator: object) -> str:
-    """E-mails ignore case. `007` is not `7`, but `7.0` is: pandas writes that beside a gap."""
-    text = as_text(annotator).strip()
-    return text.lower() if "@" in text else re.sub(r"^(\d+)\.0$", r"\1", text)
+    """E-mails ignore case."""
+    text = id_key(annotator)
+    return text.lower() if "@" in text else text
+
+
+def id_key(id: object) -> str:
+    """`007` is not `7`. But `1000.0` and `1,000` are `1000`, as pandas and Excel may write it."""
+    text = as_text(id).strip()
+    if text.isdecimal() or not _FORMATTED_ID.fullmatch(text):
+        return text
+    return re.sub(r"\D", "", text.removesuffix(".0"))
 
 
 def shown(value: object) -> str:

@@ -32,29 +32,31 @@ def looks_like_number(text: str) -> bool:
     return any(style.fullmatch(fold(text)) for style in _STYLES.values())
 
 
-def read_numbers(texts: Iterable[str], *, decimal_comma: bool = False) -> dict[str, float]:
+def read_numbers(texts: Iterable[str], *, mark: str | None = None) -> dict[str, float]:
     """The value of each text that is a number beyond doubt. `50%` is 0.5.
 
-    `1,234` has two readings. The other texts settle which, or else `decimal_comma`, which says
-    that the file was written where the comma is the decimal mark.
+    `1,234` has two readings. The other texts settle which, or else `mark`, the decimal mark that
+    the rest of the file suggests. With neither, only a point is taken to be decimal.
     """
     readings = {text: _readings(fold(text)) for text in set(texts)}
-    marks = {mark for found in readings.values() if len(found) == 1 for mark in found}
+    mark = _sole_mark(readings.values()) or mark
     numbers = {}
     for text, found in readings.items():
         if len(set(found.values())) == 1:
             numbers[text] = next(iter(found.values()))
-        elif found and (mark := _decimal_mark(text, marks, decimal_comma)):
-            numbers[text] = found[mark]
+        elif found and (mark or "," not in text):
+            numbers[text] = found[mark or "."]
     return numbers
 
 
-def _decimal_mark(text: str, marks: set[str], decimal_comma: bool) -> str | None:
-    if len(marks) == 1:
-        return next(iter(marks))
-    if "," in text:
-        return "," if decimal_comma else None
-    return "."
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The mark that these texts show to be decimal, as `0,5` does and `1,234` does not."""
+    return _sole_mark(_readings(fold(text)) for text in set(texts))
+
+
+def _sole_mark(readings: Iterable[dict[str, float]]) -> str | None:
+    marks = {mark for found in readings if len(found) == 1 for mark in found}
+    return marks.pop() if len(marks) == 1 else None
 
 
 def _readings(text: str) -> dict[str, float]:

@@ -17,6 +17,8 @@ from fairpanel._errors import InputError
 from fairpanel._input.spreadsheet import safe_cell
 
 FORMATS = ("csv", "jsonl")
+# JSON input can hold half a surrogate pair, which UTF-8 cannot.
+TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
 
 _PREFIXES = {"probabilities": "p_", "lower": "lower_", "upper": "upper_"}
 _DIGITS = ".9g"
@@ -41,7 +43,7 @@ def whole_file(path: Path) -> Iterator[TextIO]:
     """A stream that takes the file's place only once all of it is written."""
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-            with path.open("w", encoding="utf-8", newline="") as stream:
+            with path.open("w", **TEXT) as stream:
                 yield stream
         else:
             with _draft_of(path.resolve()) as stream:
@@ -54,7 +56,7 @@ def whole_file(path: Path) -> Iterator[TextIO]:
 def _draft_of(path: Path) -> Iterator[TextIO]:
     draft = path.with_name(f".fairpanel-{token_hex(8)}.tmp")
     try:
-        with draft.open("x", encoding="utf-8", newline="") as stream:
+        with draft.open("x", **TEXT) as stream:
             if path.exists():
                 draft.chmod(path.stat().st_mode)
             yield stream

@@ -67,6 +67,8 @@ class Roster:
     def groups(self, attribute: str) -> pd.Series:
         """Each annotator's group, or NaN. Words in a column of numbers are groups of their own."""
         column = self.column(attribute)
+        if (at := self._first_doubt(column)) is not None:
+            raise InputError(self._not_a_number(column, at))
         names, bins = self.cells[column].to_numpy(object, copy=True), self._bins[column]
         if bins.edges:
             numbers = self._numbers(column)
@@ -176,9 +178,15 @@ class Roster:
         codes, texts = pd.factorize(self.cells[column].to_numpy())
         return np.array([plain_number(text) for text in texts], np.float64)[codes]
 
+    def _first_doubt(self, column: str) -> int | None:
+        """Where the column has a number such as `1,234`, which the reader could not settle."""
+        cells = self.cells[column]
+        doubts = [text for text in cells.unique() if "," in text and looks_like_number(text)]
+        return int((cells == doubts[0]).argmax()) if doubts else None
+
     def _is_attribute(self, column: str) -> bool:
         words = re.sub(r"[\W_]", " ", fold(column))
-        if _NOT_AN_ATTRIBUTE.search(words):
+        if _NOT_AN_ATTRIBUTE.search(words) or self._first_doubt(column) is not None:
             return False
         if self._bins[column].edges:
             return self._bins[column].chosen or bool(_NUMERIC_ATTRIBUTE.search(words))
@@ -206,5 +214,5 @@ class Roster:
         text = self.cells[column].iloc[at]
         cause = "is not a number. Correct it, or leave the cell empty"
         if looks_like_number(text):
-            cause = "can be read in two ways. Write it with a decimal point and no other mark"
+            cause = "can be read in two ways. Leave out a thousands comma, or use a decimal point"
         return f"{self.name}, row {self.rows[at]}: {shown(text)} in {shown(column)} {cause}."

@@ -1,6 +1,7 @@
 """Every kind of control, against what the real server accepts, exports and shows."""
 
 import io
+import json
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -9,7 +10,7 @@ from playwright.sync_api import expect
 
 from fairpanel._studio.annotations import MODEL_VERSION
 from fairpanel._studio.config import parse_config
-from fairpanel._studio.exports import load_json, read_export
+from fairpanel._studio.exports import read_export
 from fairpanel._studio.predictions import SoftLabel, needs_single_write, prediction_result
 from fairpanel._studio.results import read_answers, read_task
 from fairpanel._studio.table import vote_table
@@ -166,7 +167,7 @@ def test_an_export_gives_the_votes_that_the_api_gives(crowd, project, kind):
     if kind == "CSV":
         source = pd.read_csv(io.BytesIO(content), dtype=str, keep_default_na=False)
     else:
-        source = load_json(content)
+        source = json.loads(content)
     if project.config.controls[0].per_item and kind != "JSON":
         assert "only a JSON export" in read_export(source, project.xml).warnings[0]
         return
@@ -198,7 +199,7 @@ def test_a_prediction_converted_to_an_annotation_is_no_vote(crowd, members, full
     (task,) = crowd.tasks(project.id)
     assert len(task["annotations"]) == 4
     assert read_task(project.config, task) == before
-    assert len(read_export(load_json(crowd.export(project.id, "JSON"))).annotators) == 3
+    assert len(read_export(json.loads(crowd.export(project.id, "JSON"))).annotators) == 3
 
 
 FORM = Case(

@@ -1,7 +1,6 @@
 """From a path or an upload to bytes, text or JSON."""
 
 import json
-import math
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,14 +8,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
+import chardet
 
 from fairpanel._errors import InputError
 from fairpanel._limits import MAX_FILE_BYTES, MAX_JSON_DEPTH, check_limit
 
-# In order of preference. The library's own ranking misreads short UTF-8 files that have a € or ≥.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_STRAY_NULS = 0.05  # a larger share means a binary file
+# One Latin code page only: a few accents are too little to tell those apart.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp1253", "cp932", "cp949", "gb18030"),
+)
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,13 @@ class File:
 
     @cached_property
     def text(self) -> str:
-        matches = from_bytes(
-            self.content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-        )
-        match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
-        if match is None or str(match).count("\0") > _STRAY_NULS * len(str(match)):
+        content = self.content
+        found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+        if found["encoding"] is None:
             raise InputError(
-                f"{self.name} is not text in an encoding that fairpanel reads. "
-                "Save it as CSV UTF-8 or as an Excel workbook (.xlsx)."
+                f"{self.name} is not a text file. Save it as CSV or as an Excel workbook (.xlsx)."
             )
-        return _unfenced(str(match).lstrip("\ufeff").replace("\0", ""))
+        return _unfenced(content.decode(found["encoding"], "replace").lstrip("\ufeff"))
 
     def json(self) -> Any:
         return parse_json(self.text, self.name)

@@ -12,7 +12,7 @@ from fairpanel._input.spreadsheet import ERROR_VALUES
 from fairpanel._input.tables import read_table, text_cells
 from fairpanel._limits import MAX_COLUMNS, MAX_SMALL_FILE_BYTES, check_limit
 from fairpanel._names import column_key, fold, shown
-from fairpanel._numbers import number_text, plain_number, read_numbers
+from fairpanel._numbers import decimal_mark, number_text, plain_number, read_numbers
 from fairpanel._roster import Roster
 
 _COLUMNS = {"annotator": (*ANNOTATOR, "id")}
@@ -41,11 +41,11 @@ def _from_frame(frame: pd.DataFrame, name: str) -> pd.DataFrame:
 def _roster(table: pd.DataFrame, name: str) -> Roster:
     table = _without_summaries(table)
     _check(table, name)
-    decimal_comma = table.attrs.get("decimal_comma", False)
     cells = table.set_index(pd.Index(table["annotator"].tolist(), name="annotator"))
     cells = cells.drop(columns="annotator")
+    mark = decimal_mark(cells.to_numpy().ravel()) or table.attrs.get("decimal_mark")
     for column in cells:
-        cells[column] = cells[column].map(_spellings(cells[column].tolist(), decimal_comma))
+        cells[column] = cells[column].map(_spellings(cells[column].tolist(), mark))
     return Roster(cells.astype(object), tuple(table.index.tolist()), name).merge_repeats()
 
 
@@ -67,10 +67,10 @@ def _check(table: pd.DataFrame, name: str) -> None:
         )
 
 
-def _spellings(texts: list[str], decimal_comma: bool) -> dict[str, str]:
+def _spellings(texts: list[str], mark: str | None) -> dict[str, str]:
     """One spelling for each group, the commonest, and for each number."""
     counts = Counter(texts)
-    numbers = _numbers(list(counts), decimal_comma)
+    numbers = _numbers(list(counts), mark)
     chosen = dict.fromkeys(_NO_VALUE if _has_codes(counts) else _NO_VALUE | {"na"}, "")
     for text in sorted(counts, key=lambda text: (-counts[text], text.isupper(), text)):
         chosen.setdefault(fold(text), " ".join(text.split()))
@@ -83,8 +83,8 @@ def _has_codes(counts: Counter[str]) -> bool:
     return bool(others) and all(t.isalpha() and t.isupper() and 2 <= len(t) <= 5 for t in others)
 
 
-def _numbers(texts: list[str], decimal_comma: bool) -> dict[str, str]:
-    numbers = read_numbers(texts, decimal_comma=decimal_comma)
+def _numbers(texts: list[str], mark: str | None) -> dict[str, str]:
+    numbers = read_numbers(texts, mark=mark)
     if any(value > 1 for text, value in numbers.items() if "%" not in text):
         # Beside a bare 80, 90% is 90 and not 0.9.
         numbers = {text: value * (100 if "%" in text else 1) for text, value in numbers.items()}

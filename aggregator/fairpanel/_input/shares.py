@@ -19,7 +19,7 @@ class Entry:
     share: str
     source: str
     row: int | None = None
-    decimal_comma: bool = False
+    decimal_mark: str | None = None
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.source}{f', row {self.row}' if self.row else ''}: {cause}")
@@ -58,7 +58,7 @@ def _margin(entries: list[Entry]) -> Margin:
         if (key := tuple(map(fold, entry.group))) in seen:
             raise entry.error(f"{entry.name} is given a share twice.")
         seen.add(key)
-    numbers = read_numbers((e.share for e in entries), decimal_comma=entries[0].decimal_comma)
+    numbers = read_numbers((e.share for e in entries), mark=entries[0].decimal_mark)
     shares = {entry.group: _share(entry, numbers) for entry in entries}
     total = _total(entries, list(shares.values()))
     return Margin(entries[0].attributes, {group: s / total for group, s in shares.items()})

@@ -8,9 +8,11 @@ import pandas as pd
 
 ERROR_VALUES = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!")
 
-_FORMULA = re.compile(r"\s*[=+@\uff1d\uff0b\uff0d\uff20-]")
+_FORMULA = re.compile(r"[\s\"]*[=+@\uff1d\uff0b\uff0d\uff20-]")
 # Signed numbers, and signs alone as on a scale from -- to ++, can compute nothing.
 _HARMLESS = re.compile(r"[+-](\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?|[+-]+|=")
+# A spreadsheet that expects another separator splits our cells there, quoted or not.
+_PIECE = re.compile(r"[^;\t\n]+")
 _PROTECTED = re.compile(r'="([^"]*)"')
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060\x1a"
 
@@ -28,9 +30,8 @@ def safe_cell(value: object) -> object:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     if not isinstance(value, str):
         return value
-    # A bare carriage return would start a new row, whose first cell nothing guards.
     text = value.replace("\r\n", "\n").replace("\r", "\n")
-    return f"'{text}" if _is_formula(text) else text
+    return _PIECE.sub(lambda piece: "'" * _is_formula(piece[0]) + piece[0], text)
 
 
 def clean_cell(text: str) -> str:
@@ -38,11 +39,14 @@ def clean_cell(text: str) -> str:
     text = text.strip()
     if not text.isascii() or text.endswith("\x1a"):
         text = unicodedata.normalize("NFC", text.strip(_INVISIBLE).strip())
-    if not text.startswith(("'", "=")):
-        return text
-    if protected := _PROTECTED.fullmatch(text):
+        text = unicodedata.normalize("NFKC", text) if text.isdecimal() else text  # full-width
+    if text.startswith("=") and (protected := _PROTECTED.fullmatch(text)):
         return protected[1]
-    return text[1:] if text[0] == "'" and _is_formula(text[1:]) else text
+    return _PIECE.sub(lambda piece: _unguarded(piece[0]), text) if "'" in text else text
+
+
+def _unguarded(piece: str) -> str:
+    return piece[1:] if piece[0] == "'" and _is_formula(piece[1:]) else piece
 
 
 def _is_formula(text: str) -> bool:

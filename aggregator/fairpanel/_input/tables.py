@@ -40,7 +40,7 @@ def read_table(
     """The rows under the header, indexed by their number in the file. An empty cell is "".
 
     The header is the first row with the `expect`ed columns, which come back under those names.
-    `attrs["decimal_comma"]` says that the file comes from where the comma is the decimal mark.
+    `attrs["decimal_mark"]` is a comma if the file's separator suggests so.
     """
     file = open_file(source, name)
     columns = expect if isinstance(expect, Mapping) else dict.fromkeys(expect, ())
@@ -82,7 +82,7 @@ def _read_text(file: File, layouts: Sequence[Columns]) -> tuple[pd.DataFrame, _H
     if headers[mark].found < 1:
         raise _no_header(file.name, headers[mark], layouts[0])
     grid = _parse(file, mark, max(map(len, heads[mark])))
-    grid.attrs["decimal_comma"] = mark == ";"
+    grid.attrs["decimal_mark"] = "," if mark == ";" else None
     return grid, headers[mark]
 
 

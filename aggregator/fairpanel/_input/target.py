@@ -11,14 +11,11 @@ import pandas as pd
 from fairpanel._errors import InputError
 from fairpanel._input.files import File, open_file, parse_json
 from fairpanel._input.headers import locate, name_columns
-from fairpanel._input.options import parse_bins
 from fairpanel._input.shares import Entry, build_target
 from fairpanel._input.tables import read_table, text_cells
 from fairpanel._limits import MAX_SMALL_FILE_BYTES, MAX_TARGET_CHARACTERS, check_limit
 from fairpanel._names import as_text, fold, shown
 from fairpanel._target import Target
-
-__all__ = ["TargetSpec", "parse_bins", "parse_target", "read_target"]
 
 TargetSpec = str | PathLike[str] | Mapping[Any, Any] | pd.DataFrame | Sequence[str] | Target
 
@@ -27,6 +24,11 @@ _SHARE = {
         *("target", "target_share", "proportion", "percent", "percentage", "share (%)", "%"),
         *("fraction", "weight", "probability", "p", "count", "population"),
     )
+}
+# Columns that are no attribute: remarks, and a count that stands beside its percentage.
+_ASIDE = {
+    "note": ("notes", "remark", "remarks", "comment", "comments", "source", "description"),
+    **_SHARE,
 }
 _LONG = {"attribute": ("column", "variable"), "group": ("value", "level", "category")}
 _EXAMPLE = "Write it like gender:woman=0.5,man=0.5"
@@ -96,7 +98,7 @@ def _from_text(text: str, attributes: tuple[str, ...], name: str) -> Iterator[En
             raise InputError(f"{name} cannot be read from {shown(text[at:])} on. {_EXAMPLE}.")
         attributes = _names(entry["attributes"]) if entry["attributes"] else attributes
         group = _names(entry["group"]) if len(attributes) > 1 else (_unquoted(entry["group"]),)
-        yield Entry(attributes, group, entry["share"], name, decimal_comma=True)
+        yield Entry(attributes, group, entry["share"].replace(",", "."), name)
         at = entry.end()
 
 
@@ -126,11 +128,13 @@ def _from_mapping(spec: object, attributes: tuple[str, ...], name: str) -> Itera
 
 def _from_table(table: pd.DataFrame, balance: tuple[str, ...], name: str) -> Iterator[Entry]:
     """Rows of attribute, group and share; or a column for each attribute, and the share."""
+    aside = [c for c in table.columns if c != "share" and locate([c], _ASIDE)]
+    table = table.drop(columns=aside)
     if len(balance) == 1 and set(map(fold, table.columns)) == {"group", "share"}:
         table = table.assign(attribute=balance[0])
     is_long = len(locate(list(table.columns), _LONG)) == len(_LONG)
     table = name_columns(table, _LONG, name) if is_long else table
-    comma, attribute = table.attrs.get("decimal_comma", False), ""
+    mark, attribute = table.attrs.get("decimal_mark"), ""
     for row, values in zip(table.index, table.to_numpy().tolist(), strict=True):
         cells = dict(zip(table.columns, values, strict=True))
         share = cells.pop("share")
@@ -139,7 +143,7 @@ def _from_table(table: pd.DataFrame, balance: tuple[str, ...], name: str) -> Ite
             cells = {attribute: cells["group"]}
         named = {column: cell for column, cell in cells.items() if cell}
         if not _is_total([*cells.values(), attribute]):
-            yield Entry(tuple(named), tuple(named.values()), share, name, row, comma)
+            yield Entry(tuple(named), tuple(named.values()), share, name, row, mark)
 
 
 def _is_total(cells: list[str]) -> bool:

@@ -33,7 +33,7 @@ def code_votes(
         _check_intact(ids, name)
     warnings = []
     if ordered:
-        columns["label"] = _ratings(columns["label"], name, frame.attrs.get("decimal_comma", False))
+        columns["label"] = _ratings(columns["label"], name, frame.attrs.get("decimal_mark"))
     if classes is not None:
         classes = _named_classes(classes, columns["label"], ordered)
         columns["label"], warnings = _within(columns["label"], classes)
@@ -100,11 +100,11 @@ def _check_intact(ids: pd.Series, name: str) -> None:
         )
 
 
-def _ratings(labels: pd.Series, name: str, decimal_comma: bool) -> pd.Series:
+def _ratings(labels: pd.Series, name: str, mark: str | None) -> pd.Series:
     """Labels as numbers, so that `2` and `2,0` are one class."""
     found = labels.dropna().unique().tolist()
     check_limit(len(found), MAX_CLASSES, f"There are too many different ratings in {name}")
-    numbers = read_numbers(map(str, found), decimal_comma=decimal_comma)
+    numbers = read_numbers(map(str, found), mark=mark)
     for label in found:
         if str(label) not in numbers:
             raise InputError(

@@ -8,6 +8,7 @@ import pandas as pd
 from fairpanel._errors import InputError
 from fairpanel._input.files import Source, open_file
 from fairpanel._input.headers import ANNOTATOR, LABEL, TASK, Columns, locate, name_columns
+from fairpanel._input.spreadsheet import clean_cell
 from fairpanel._input.tables import find_table, read_table
 from fairpanel._input.vote_table import code_votes
 from fairpanel._limits import (
@@ -29,6 +30,7 @@ _VOTES = {"task": TASK, "annotator": ANNOTATOR, "label": LABEL}
 _GOLD = {"task": TASK, "label": ("gold", "gold_label", "true_label", "truth", *LABEL)}
 _EXPORT: Columns = dict.fromkeys(sorted(ROW_KEYS), ())
 _QUESTION: Columns = {"question": ()}
+_TIME: Columns = {"time": ("updated_at", "submitted_at", "created_at", "timestamp")}
 
 
 def read_votes(
@@ -55,7 +57,9 @@ def read_votes(
     elif config is not None:
         raise InputError(f"{name} is not a Label Studio export. Leave out --config.")
     else:
-        table = code_votes(_select(_as_frame(records, name), _VOTES, name), name, classes, ordered)
+        frame = _as_frame(records, name)
+        votes = _select(frame, _VOTES, name)
+        table = code_votes(votes, name, classes, ordered, times=_times(frame))
     _check(table, name)
     return table
 
@@ -112,7 +116,15 @@ def _as_frame(records: pd.DataFrame | list[Any], name: str) -> pd.DataFrame:
         raise InputError(f"Each entry of {name} must be an object: a vote, or an exported task.")
     keys = {key for record in records for key in record}
     check_limit(len(keys), MAX_COLUMNS, f"{name} has too many different keys")
-    return pd.DataFrame(records, pd.RangeIndex(1, len(records) + 1), dtype=object)
+    frame = pd.DataFrame(records, pd.RangeIndex(1, len(records) + 1), dtype=object)
+    return frame.map(lambda cell: clean_cell(cell) if isinstance(cell, str) else cell).astype(
+        object
+    )
+
+
+def _times(frame: pd.DataFrame) -> pd.Series | None:
+    found = locate(list(frame.columns), _TIME)
+    return frame.iloc[:, found["time"]] if found else None
 
 
 def _select(frame: pd.DataFrame, columns: Columns, name: str) -> pd.DataFrame:

@@ -88,7 +88,7 @@ class Control:
         meanings: dict[str, set[str]] = {}
         selectable = self._selectable(choices)
         for choice in selectable:
-            for name in (choice.text, choice.path[-1]):
+            for name in (choice.text, choice.path[-1], choice.path[-1].strip()):
                 meanings.setdefault(name, set()).add(self.label(choice))
         loose = {name: min(labels) for name, labels in meanings.items() if len(labels) == 1}
         return loose | {label: label for label in map(self.label, selectable)}

@@ -1,6 +1,5 @@
 """The votes in a file from Label Studio's Export button: JSON, JSON_MIN, CSV or TSV."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from fairpanel._errors import InputError
-from fairpanel._limits import MAX_JSON_DEPTH
 from fairpanel._studio.annotations import objects
 from fairpanel._studio.config import LabelConfig, parse_config
 from fairpanel._studio.flat import ROW_KEYS, rows_as_tasks
@@ -16,19 +14,6 @@ from fairpanel._studio.inference import infer_config
 from fairpanel._studio.results import TaskVotes, read_task
 from fairpanel._studio.table import vote_table
 from fairpanel._votes import VoteTable
-
-
-def load_json(text: str | bytes, name: str = "The export") -> Any:
-    too_deep = f"{name} nests JSON more than {MAX_JSON_DEPTH} levels deep."
-    try:
-        loaded = json.loads(text)
-    except RecursionError:
-        raise InputError(too_deep) from None
-    except ValueError as error:
-        raise InputError(f"{name} is not valid JSON: {error}.") from error
-    if _is_too_deep(loaded):
-        raise InputError(too_deep)
-    return loaded
 
 
 def is_export(keys: Iterable[Any]) -> bool:
@@ -59,21 +44,6 @@ def read_export(
         warnings.append(f"Not aggregated: {', '.join(map(str, used.ignored))}.")
     table = replace(table, warnings=(*warnings, *table.warnings))
     return _without_questions(table) if _asks_one_question(used, table) else table
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_JSON_DEPTH):
-        level = [
-            inner
-            for outer in level
-            if isinstance(outer, dict | list)
-            for inner in (outer.values() if isinstance(outer, dict) else outer)
-            if isinstance(inner, dict | list)
-        ]
-        if not level:
-            return False
-    return True
 
 
 def _tasks(

@@ -110,7 +110,8 @@ def _guess_controls(tasks: list[list[Row]]) -> tuple[list[str], list[str]]:
             _differs(name, tasks) or _holds_results(_cells(name, tasks)) or _follows_id(name, tasks)
         )
     ]
-    names = [name for name in answers if not _is_free_text(_cells(name, tasks))]
+    annotations = sum(map(len, tasks))
+    names = [name for name in answers if not _is_free_text(_cells(name, tasks), annotations)]
     if not names:
         raise InputError(
             "This export does not show which columns hold votes. Give the project's labeling "
@@ -146,12 +147,12 @@ def _follows_id(name: str, tasks: Iterable[list[Row]]) -> bool:
     )
 
 
-def _is_free_text(cells: list[Any]) -> bool:
+def _is_free_text(cells: list[Any], annotations: int) -> bool:
     """A text area looks like a choice, except that its answers are long or seldom repeat."""
     texts = [cell for cell in map(_decoded, cells) if isinstance(cell, str)]
     distinct = set(texts)
     scattered = len(distinct) > max(_FEW_CHOICES, len(cells) / 2)
-    unrepeated = len(distinct) == len(cells) > 3
+    unrepeated = len(distinct) == len(cells) and (len(cells) > 3 or 2 * len(cells) < annotations)
     return scattered or unrepeated or any(len(text) > _LONGEST_CHOICE for text in distinct)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairpanel._names import counted
 from fairpanel._studio.config import LabelConfig
 from fairpanel._studio.controls import TaskOptions, split_question
 from fairpanel._studio.results import TaskVotes
@@ -79,5 +80,5 @@ class _Columns:
     def _warnings(self) -> tuple[str, ...]:
         if not self._dropped:
             return ()
-        votes = "1 vote" if self._dropped == 1 else f"{self._dropped:,} votes"
+        votes = counted(self._dropped, "vote")
         return (f"Left out {votes} for labels that the labeling config does not have.",)

@@ -16,7 +16,7 @@ from fairpanel._input.files import open_file
 from fairpanel._input.spreadsheet import write_csv
 from fairpanel._limits import MAX_FILE_BYTES
 from fairpanel._names import counted
-from fairpanel._output import FORMATS, format_of, whole_file, write_labels
+from fairpanel._output import FORMATS, TEXT, format_of, whole_file, write_labels
 from fairpanel_plugin.cli import options
 
 _MOST_GROUPS_SHOWN = 40
@@ -93,7 +93,7 @@ def output_stream(path: Path | None) -> Iterator[TextIO]:
             yield stream
         return
     if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(**TEXT)
     yield sys.stdout
     sys.stdout.flush()
 

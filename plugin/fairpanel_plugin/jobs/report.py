@@ -1,16 +1,16 @@
 """The job that keeps the project's report in Label Studio up to date."""
 
 from fairpanel_plugin.jobs.context import Job
-from fairpanel_plugin.report.page import studio_columns
+from fairpanel_plugin.report.page import stored_report, studio_columns
 from fairpanel_plugin.report.publish import publish_report, remove_report
 
 
 def report(job: Job) -> None:
     if job.state.get("gone") or not job.settings.studio_report:
         _withdraw(job)
-    elif job.state.get("report"):
+    elif stored := stored_report(job, public=True):
         job.state.drop("report_withdrawn")
-        url = publish_report(job.service, job.id, studio_columns(job), job.hold)
+        url = publish_report(job.service, job.id, studio_columns(stored, job.id), job.hold)
         job.state.put(report_url=url)
 
 

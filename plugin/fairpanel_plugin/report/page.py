@@ -1,7 +1,7 @@
 """A report as HTML. The templates see the figures of one edition only."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from urllib.parse import urlsplit
 
@@ -23,7 +23,7 @@ class Report:
     public: bool
     history: Sequence[Json] = ()
     alerts: Sequence[Json] | None = None  # files have none to wait for
-    links: Mapping[str, str] = field(default_factory=dict)
+    tasks_url: str = ""
 
     @property
     def edition(self) -> Json:
@@ -45,33 +45,22 @@ class Report:
                 public=self.public,
                 verdict=self.verdict,
                 alerts=self.alerts,
-                links=self.links,
+                tasks_url=self.tasks_url,
                 trend=trend_charts(self.history, public=self.public),
             )
         )
 
-
-def project_report(project: Project, *, public: bool) -> str:
-    """With `public` false, the figures of small groups are included."""
-    if project.state.get("report") is None:
-        return "<p>The first report is being prepared. It follows the first labels.</p>"
-    return _report(project, public).html()
+    def document(self) -> str:
+        """The report as a file of its own."""
+        page = _templates().get_template("document.html")
+        return page.render(title=self.title, body=Markup(self.html()))
 
 
-def studio_columns(project: Project) -> dict[str, str]:
-    report = _report(project, public=True)
-    # The number comes first so that no spreadsheet takes a title for a formula.
-    name = f"#{project.id} {project.title}"
-    return {"project": name, "verdict": report.verdict.sentence, "report": report.html()}
-
-
-def document(title: str, fragment: str) -> str:
-    """A report as a file of its own."""
-    return _templates().get_template("document.html").render(title=title, body=Markup(fragment))
-
-
-def _report(project: Project, public: bool) -> Report:
+def stored_report(project: Project, *, public: bool) -> Report | None:
+    """The last figures, with the alerts that are open now. None before the first figures."""
     figures = project.state.get("report")
+    if figures is None:
+        return None
     alerts = [
         {
             "kind": alert["kind"],
@@ -81,10 +70,24 @@ def _report(project: Project, public: bool) -> Report:
         }
         for _, alert in sorted(project.kept.get("alerts", {}).items())
     ]
+    tasks_url = f"{figures['studio_url']}/projects/{project.id}/data"
+    return Report(
+        project.title, figures, public, project.kept.get("history", []), alerts, tasks_url
+    )
+
+
+def project_report(project: Project, *, public: bool) -> str:
+    """An HTML fragment. With `public` false, the figures of small groups are included."""
+    report = stored_report(project, public=public)
+    return report.html() if report else "<p>The first report follows the first labels.</p>"
+
+
+def studio_columns(report: Report, project: int) -> dict[str, str]:
     # A browser may know Label Studio by another name than we do.
-    studio = urlsplit(figures["studio_url"]).path if public else figures["studio_url"]
-    links = {"tasks": f"{studio}/projects/{project.id}/data"}
-    return Report(project.title, figures, public, project.kept.get("history", []), alerts, links)
+    inside = replace(report, tasks_url=urlsplit(report.tasks_url).path)
+    # The number comes first so that no spreadsheet takes a title for a formula.
+    name = f"#{project} {report.title}"
+    return {"project": name, "verdict": report.verdict.sentence, "report": inside.html()}
 
 
 @cache

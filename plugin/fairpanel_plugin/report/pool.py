@@ -53,5 +53,6 @@ def _target(study: Study, groups: Breakdown, least: int) -> Floats:
     keeps = (size < least) & np.isclose(had, gets, atol=1e-4)
     if size[keeps].sum() < least:
         target = target * ~keeps[groups.group]
+    target = target * (size[groups.group] > 0)  # a group with no row has no part in the table
     shares: Floats = np.bincount(groups.row, target, len(groups.names)) / max(target.sum(), 1e-12)
     return shares

@@ -29,9 +29,8 @@ def publish_report(service: Service, project: int, columns: dict[str, str], hold
     task = _write(studio, home.id, data, hold)
     for info in spare:
         _clear(studio, info.id, project, hold, keep_project=False)
-    return (
-        f"{studio.url}/projects/{home.id}/data?tab={reports.first_tab(studio, home.id)}&task={task}"
-    )
+    tab = reports.first_tab(studio, home.id)
+    return f"{studio.url}/projects/{home.id}/data?tab={tab}&task={task}"
 
 
 def remove_report(service: Service, project_id: int, hold: Hold = lambda: None) -> None:

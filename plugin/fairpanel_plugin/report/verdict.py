@@ -31,6 +31,7 @@ def verdict(content: Json, alerts: Sequence[Json] | None) -> Verdict:
         return Verdict("watch", "There are no votes yet.", "Start labelling. This report follows.")
     return (
         _disparity(content["ranking"], confirmed=alerts is None or "disparity" in kinds)
+        or (_WEAKENED if "disparity" in kinds else None)
         or _shortfall(content)
         or (_SMALL_GROUP if "share" in kinds else None)
         or _unbalanced(content)
@@ -43,6 +44,11 @@ _SMALL_GROUP = Verdict(
     "act",
     "A small group of annotators needs your attention, and is not named here for its privacy.",
     "Open the manager's page, which has the group's figures and what to do about them.",
+)
+_WEAKENED = Verdict(
+    "watch",
+    "The ranking of annotators held a group back, and the signs have weakened but not gone.",
+    "Do not drop anyone on their score alone until the alert resolves.",
 )
 
 
@@ -88,7 +94,7 @@ def _unbalanced(content: Json) -> Verdict | None:
     row = next((row for row in clear if row["attribute"] not in content["balance"]), None)
     return row and Verdict(
         "watch",
-        f"Annotators vote differently by {row['attribute']}, and the labels are not balanced on it.",
+        f"Votes differ by {row['attribute']}, and the labels are not balanced on it.",
         f"Balance on {row['attribute']} on the manager's page, so that the labels do not depend on "
         "who happens to be in the pool.",
     )
@@ -100,7 +106,7 @@ def _low_agreement(content: Json) -> Verdict | None:
     return Verdict(
         "watch",
         "Annotators agree little more than they would by chance, so the labels are uncertain.",
-        "Read the most contested tasks below. Clearer instructions or more votes a task would help.",
+        "Read the most contested tasks below. Clearer instructions or more votes would help.",
     )
 
 

@@ -17,7 +17,9 @@ from fairpanel._votes import Scale
 from tests.support.simulated_votes import Project, simulate, soft_labels
 
 PAIRINGS = [Options(m, f) for m, taken in FAIRNESS_BY_METHOD.items() for f in taken]
-every_pairing = pytest.mark.parametrize("options", PAIRINGS, ids=lambda o: f"{o.method}+{o.fairness}")
+every_pairing = pytest.mark.parametrize(
+    "options", PAIRINGS, ids=lambda o: f"{o.method}+{o.fairness}"
+)
 every_model = pytest.mark.parametrize(
     "options",
     [options for options in PAIRINGS if options.method != "majority"],

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 from fairpanel._errors import InputError
-from fairpanel._studio.exports import is_export, load_json, read_export
+from fairpanel._input.files import parse_json
+from fairpanel._studio.exports import is_export, read_export
 from tests.support.studio import entry, votes_of
 
 
@@ -71,8 +72,8 @@ def test_json_min_shows_its_answers_by_their_place():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("[" * 101 + "]" * 101, "nests"),
-        ("[" * 100_000, "nests"),
+        ("[" * 101 + "]" * 101, "nested"),
+        ("[" * 100_000, "nested"),
         ("[{", "not valid JSON"),
         ("[]", "no tasks"),
         ("[1]", "Entry 1"),
@@ -83,4 +84,4 @@ def test_json_min_shows_its_answers_by_their_place():
 )
 def test_an_unusable_export_is_refused_with_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):
-        read_export(load_json(text))
+        read_export(parse_json(text, "export.json"))

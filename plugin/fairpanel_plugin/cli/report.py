@@ -1,0 +1,83 @@
+"""`fairpanel report`: the report as one HTML file, from a connected project or from files."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fairpanel._errors import InputError
+from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.cli import options
+from fairpanel_plugin.cli.aggregate import _check_outputs, output_stream
+from fairpanel_plugin.cli.service import service_command
+from fairpanel_plugin.project import Project
+from fairpanel_plugin.report.content import figures
+from fairpanel_plugin.report.files import study_of_files
+from fairpanel_plugin.report.page import Report, stored_report
+from fairpanel_plugin.settings import Settings
+
+_FILES = ("annotators", "target", "gold", "config")
+
+
+@click.command()
+@click.argument("source", metavar="PROJECT_ID|VOTES")
+@click.option("--output", "-o", type=options.FILE, help="Write the report here.")
+@click.option("--private", is_flag=True, help="The manager's edition, with the small groups.")
+@options.annotators
+@options.balance
+@options.target
+@options.bins
+@options.method
+@options.fairness
+@options.config
+@click.option("--score", help="What annotators are ranked by.  [default: agreement]")
+@click.option(
+    "--attributes",
+    multiple=True,
+    callback=options.names,
+    metavar="ATTR,...",
+    help="The columns to audit.  [default: those that look like attributes]",
+)
+@click.option("--top", type=int, metavar="K", help="How many to select.  [default: half]")
+@click.option("--threshold", type=float, help="Select as many as have this score or more.")
+@click.option("--min-score", type=float, help="Reranking admits nobody with a lower score.")
+@click.option("--gold", type=options.FILE, help="A table of task and label, for accuracy.")
+@click.option("--min-group", type=int, help="Merge or withhold smaller groups.  [default: 5]")
+def report(source: str, output: Path | None, private: bool, **settings: Any) -> None:
+    """Write the report as one HTML file.
+
+    A number names a connected project, which has its own settings. Anything else is a vote table
+    or a Label Studio export. Small groups are withheld, as in Label Studio, unless --private.
+    """
+    given = {name: value for name, value in settings.items() if value not in (None, (), {})}
+    inputs = [given.get(name) for name in _FILES if name != "target"]
+    _check_outputs([output], [Path(source), *inputs, *map(Path, settings["target"])])
+    if not (source.isascii() and source.isdigit()):
+        _write(_from_files(Path(source), given, public=not private), output)
+    elif given:
+        raise InputError(
+            f"--{next(iter(given)).replace('_', '-')} goes with files. A project has its own "
+            f"settings: change them with `fairpanel connect {source}`."
+        )
+    else:
+        _write_stored(project_id=int(source), output=output, public=not private)
+
+
+def _from_files(votes: Path, given: dict[str, Any], *, public: bool) -> Report:
+    files = {name: given.pop(name) for name in _FILES if name in given}
+    settings = Settings().changed(**given)
+    study = study_of_files(votes, files.pop("annotators", None), settings, **files)
+    return Report(votes.name, figures(study), public)
+
+
+@service_command
+def _write_stored(service: Service, project_id: int, output: Path | None, public: bool) -> None:
+    stored = stored_report(Project(service.store, project_id), public=public)
+    if stored is None:
+        raise InputError(f"Project {project_id} has no report yet. See `fairpanel status`.")
+    _write(stored, output)
+
+
+def _write(report: Report, output: Path | None) -> None:
+    with output_stream(output) as stream:
+        stream.write(report.document())
