@@ -5,13 +5,16 @@ from typing import Any
 
 from fairpanel_plugin.studio.client import Studio
 
-_COUNTS = "task_number,finished_task_number,total_annotations_number,total_predictions_number"
+# Those that we use. Others hold secrets, or are counts that are slow to make.
+_FIELDS = (
+    "id,title,description,created_at,label_config,maximum_annotations,model_version,"
+    "show_collab_predictions,task_number,finished_task_number,total_annotations_number,"
+    "total_predictions_number"
+)
 
 
 @dataclass(frozen=True)
 class ProjectInfo:
-    """The fields that we use. The others hold secrets, and go no further than this module."""
-
     id: int
     title: str
     description: str
@@ -27,14 +30,16 @@ class ProjectInfo:
 
 
 def get_project(studio: Studio, project: int) -> ProjectInfo:
-    return _info(studio.request("GET", f"/api/projects/{project}/", include=_COUNTS))
+    return _info(studio.request("GET", f"/api/projects/{project}/", include=_FIELDS))
 
 
 def list_projects(studio: Studio, **filters: str) -> list[ProjectInfo]:
     projects: list[ProjectInfo] = []
     page = 1
     while True:
-        answer = studio.request("GET", "/api/projects/", page=page, page_size=100, **filters)
+        answer = studio.request(
+            "GET", "/api/projects/", page=page, page_size=100, include=_FIELDS, **filters
+        )
         projects += map(_info, answer["results"])
         if not answer["next"]:
             return projects
