@@ -49,6 +49,10 @@ class Project:
         """Whether the mirror holds every task, read under today's config."""
         return bool(self.state.get("read_under") == self.reading())
 
+    def is_synced(self) -> bool:
+        """Whether a sync has begun and ended since `resync`."""
+        return bool(self.state.get("synced_from", 0) > self.state.get("sync_asked", 0))
+
     def basis(self) -> str:
         """Changes when a fit stops being usable."""
         settings = self.settings
@@ -73,6 +77,13 @@ class Project:
             entry = _built[kind, self.id] = (version, build())
         value: _T = entry[1]
         return value
+
+
+def resync(store: Store, project: int) -> None:
+    """After a change of ours. The project counts as being read until a sync has seen it."""
+    stored = store.project(project)
+    stored.state.put(sync_asked=stored.mirror.stamp())
+    store.schedule.request("sync", project)
 
 
 def drop_cached() -> None:

@@ -173,7 +173,8 @@ def _make_up(project: Project, warnings: list[str]) -> Iterator[str]:
         if roster is not None and (bins := roster.bins(attribute)).edges:
             yield f"Bins for {attribute}: {', '.join(bins.names)}. Choose others with --bins."
     if view.settings.balance and fitted["votes"]:
-        yield from weight_lines(pd.DataFrame(**project.state.get("weights")).fillna(0))
+        weights = pd.DataFrame(**project.state.get("weights"))
+        yield from weight_lines(weights.set_index("group").fillna(0))
     if missing := project.state.get("not_on_roster"):
         yield f"The roster lacks: {', '.join(sorted(map(view.name, missing)))}."
     for warning in warnings:

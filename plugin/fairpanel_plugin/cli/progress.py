@@ -43,7 +43,7 @@ def _stand_in_for_workers(service: Service, project: int) -> None:
     workers = service.store.schedule.workers()
     if workers["fast"] and workers["slow"]:
         return
-    for job, due in service.store.schedule.ready():
+    for job, due, _ in service.store.schedule.ready():
         if due == project and job in _LABELLING_JOBS and not workers[JOBS[job]]:
             runner.run(service, job, project)
             return

@@ -40,7 +40,9 @@ def serve(service: Service, host: str, port: int) -> None:
         _check_port(host, port)
         parts = [Child("web", partial(children.run_web, host, port)), *_workers(_WORKERS)]
         configure_logging()
-        Supervisor(service.store, parts, redis).run(partial(_announce, service, host, port))
+        url = _local_url(host, port)
+        supervisor = Supervisor(service.store, parts, redis)
+        supervisor.run(partial(_announce, service, url), environment.public_url or url)
 
 
 @click.command()
@@ -49,7 +51,7 @@ def serve(service: Service, host: str, port: int) -> None:
 def web(service: Service, host: str, port: int) -> None:
     """Run the web app alone: webhooks and the manager's page."""
     _check_port(host, port)
-    _announce(service, host, port)
+    _announce(service, _local_url(host, port))
     children.run_web(host, port)
 
 
@@ -73,13 +75,15 @@ def _workers(counts: dict[str, int]) -> list[Child]:
     ]
 
 
-def _announce(service: Service, host: str, port: int) -> None:
+def _local_url(host: str, port: int) -> str:
     local = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    url = f"http://{local}:{port}"
+    return f"http://{local}:{port}"
+
+
+def _announce(service: Service, url: str) -> None:
     service.store.service.put(public_url=service.environment.public_url or url)
-    click.echo(
-        f"fairpanel is at {url}, and its admin secret in {admin_secret_source(service.environment)}."
-    )
+    secret = admin_secret_source(service.environment)
+    click.echo(f"fairpanel is at {url}, and its admin secret in {secret}.")
 
 
 def _check_port(host: str, port: int) -> None:

@@ -33,8 +33,8 @@ def run(service: Service, name: str, project: int) -> None:
     if lease is None:
         return
     with _renewed(schedule, lease):
-        again_in = _attempt(service, lease)
-    schedule.finish(lease, again_in)
+        again_in, failed = _attempt(service, lease)
+    schedule.finish(lease, again_in, failed=failed)
 
 
 def job_function(name: str) -> Callable[[Job], float | None]:
@@ -49,20 +49,21 @@ def _service() -> Service:
     return Service()
 
 
-def _attempt(service: Service, lease: Lease) -> float | None:
+def _attempt(service: Service, lease: Lease) -> tuple[float | None, bool]:
+    """When to run again, and whether the job failed."""
     try:
         again_in = job_function(lease.job)(Job(service, lease))
     except LeaseLostError:
-        return 0
+        return 0, False
     except RedisError:
         raise  # the lease runs out, which makes the job due again
     except Exception as error:
         if isinstance(error, TokenError):
             service.note_refused_token()
-        return _note_failure(service, lease, error)
+        return _note_failure(service, lease, error), True
     service.store.project(lease.project).state.drop(f"failure:{lease.job}")
     service.store.count(f"jobs:{lease.job}:done")
-    return again_in
+    return again_in, False
 
 
 def _note_failure(service: Service, lease: Lease, error: Exception) -> float:

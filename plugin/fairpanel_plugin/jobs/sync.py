@@ -22,17 +22,19 @@ _COUNTS = ("tasks", "annotations", "predictions")
 
 
 def sync(job: Job) -> float | None:
-    before = job.mirror.totals()
+    stamp, before = job.mirror.stamp(), job.mirror.totals()
     info = _look_up(job)
     if info is None:
         return None
-    scan = _next_scan(job, info)
+    scan = _next_scan(job, info, stamp)
     if not _advance(job, scan):
         return 0
-    job.state.put(synced_at=time.time())
     job.request("aggregate")
+    if scan["since"] and _counts_disagree(job, info, before):
+        return 0
+    job.state.put(synced_at=time.time(), synced_from=scan["stamp"])
     job.request("report", _REPORT_CHECK_SECONDS)
-    return 0 if scan["since"] and _counts_disagree(job, info, before) else None
+    return None if job.is_synced() else 0
 
 
 def _look_up(job: Job) -> ProjectInfo | None:
@@ -52,7 +54,7 @@ def _look_up(job: Job) -> ProjectInfo | None:
     return info
 
 
-def _next_scan(job: Job, info: ProjectInfo) -> dict[str, Any]:
+def _next_scan(job: Job, info: ProjectInfo, stamp: int) -> dict[str, Any]:
     """The read that is under way, or else a new one."""
     state = job.state
     under = [job.reading(), info.overlap]
@@ -71,7 +73,7 @@ def _next_scan(job: Job, info: ProjectInfo) -> dict[str, Any]:
         "under": under,
         "since": None if in_full else state.get("watermark"),
         "watermark": watermark.strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
-        "stamp": job.mirror.stamp(),
+        "stamp": stamp,
         "after": 0,
         "read": 0,
         "page_size": PAGE_SIZE,

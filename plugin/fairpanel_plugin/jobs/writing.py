@@ -40,7 +40,7 @@ def stale(job: Job, fit: StoredFit, tasks: Sequence[int]) -> tuple[list[Record],
 
 
 def write_singly(job: Job, fit: StoredFit | None, tasks: Sequence[int]) -> list[int]:
-    """Read each task afresh and mend its label, until the turn is over. Returns those dealt with."""
+    """Read each task afresh and mend its label, until the turn ends. Returns those dealt with."""
     done: list[int] = []
     for at in range(0, len(tasks), _SINGLES_PER_CLAIM):
         claimed = job.mirror.claim(job.lease, tasks[at : at + _SINGLES_PER_CLAIM])

@@ -16,6 +16,7 @@ from fairpanel_plugin.decorations.confidence import check_confidence_column
 from fairpanel_plugin.decorations.settings import change_settings
 from fairpanel_plugin.labelling.reading import settings_of, split_predictions
 from fairpanel_plugin.labelling.view import ProjectView
+from fairpanel_plugin.project import resync
 from fairpanel_plugin.report.publish import is_reports_project
 from fairpanel_plugin.settings import Connection, Settings
 from fairpanel_plugin.studio.errors import NotFoundError, RefusedError
@@ -88,12 +89,12 @@ def connect_project(service: Service, plan: Plan) -> str | None:
         project.delete()
     store.add_members(plan.view.members)
     project.save(connection)
-    project.state.put(title=plan.info.title, synced_at=None)
+    project.state.put(title=plan.info.title)
     project.activate(secret)
     if store.service.get("refused_tokens"):
         service.replace_token(service.studio.token)
-    for job in ("sync", "decorate"):
-        store.schedule.request(job, connection.project)
+    resync(store, connection.project)
+    store.schedule.request("decorate", connection.project)
     return advice
 
 
@@ -107,7 +108,7 @@ def set_overlap(service: Service, project: int, overlap: int) -> None:
     """`disconnect` puts the old value back."""
     kept = service.store.project(project).kept
     change_settings(service.studio, project, kept, maximum_annotations=overlap)
-    service.store.schedule.request("sync", project)
+    resync(service.store, project)
 
 
 def webhook_advice(url: str, status: int) -> str:

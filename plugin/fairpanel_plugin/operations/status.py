@@ -44,7 +44,7 @@ def project_status(project: Project, jobs: Iterable[str] = JOBS) -> Status:
         stage = "deleted"
     elif error:
         stage = "failing"
-    elif not project.is_read() or state.get("synced_at") is None:
+    elif not project.is_read() or not project.is_synced():
         stage = "reading"
     elif fitted.get("basis") != project.basis() or not fitted["checked"] or waiting:
         stage = "labelling"

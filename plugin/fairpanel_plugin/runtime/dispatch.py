@@ -30,8 +30,10 @@ class Dispatcher:
 
     def dispatch(self) -> None:
         self._schedule.sweep(SWEEP_SECONDS)
-        for job, project in self._schedule.ready():
-            queue, job_id = self._queues[JOBS[job]], f"{job}-{project}-{secrets.token_hex(4)}"
+        for job, project, is_failing in self._schedule.ready():
+            # A job that hangs must not hold up other projects' labels.
+            queue = self._queues["slow" if is_failing else JOBS[job]]
+            job_id = f"{job}-{project}-{secrets.token_hex(4)}"
             if self._schedule.mark_queued(job, project, queue.key, job_id):
                 queue.enqueue_call(
                     "fairpanel_plugin.jobs.runner.perform",

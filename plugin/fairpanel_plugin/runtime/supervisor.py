@@ -73,7 +73,7 @@ class Supervisor:
         self._stopping = False
         self._redis_is_down = False
 
-    def run(self, on_start: Callable[[], None]) -> None:
+    def run(self, on_start: Callable[[], None], public_url: str = "") -> None:
         for number in _STOP_SIGNALS:
             if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup
                 signal.signal(number, self._request_stop)
@@ -83,7 +83,7 @@ class Supervisor:
                 self._store.check_format()
                 on_start()
             while not self._stopping:
-                self._tick()
+                self._tick(public_url)
         finally:
             self._shut_down()
 
@@ -109,7 +109,7 @@ class Supervisor:
                     self._note_redis(is_down=True)
                 time.sleep(0.1)
 
-    def _tick(self) -> None:
+    def _tick(self, public_url: str) -> None:
         if self._redis:
             self._redis.keep_running()
         for child in self._children:
@@ -117,6 +117,8 @@ class Supervisor:
                 child.keep_running()
         try:
             self._store.schedule.workers(*self._badges(alive_only=True))
+            if public_url and not self._store.service.get("public_url"):  # Redis was wiped
+                self._store.service.put(public_url=public_url)
             self._dispatcher.dispatch()
             self._store.schedule.wait(_TICK)
             self._note_redis(is_down=False)

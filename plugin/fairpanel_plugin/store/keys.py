@@ -10,6 +10,7 @@ DUE = "fairpanel:due"  # sorted set: "job:project" by the time that it should ru
 RUNNING = "fairpanel:running"  # sorted set: "job:project" by the end of its lease
 HOLDERS = "fairpanel:holders"  # hash: "job:project" -> the token of its lease
 QUEUED = "fairpanel:queued"  # hash: "job:project" -> "RQ job id, time"
+FAILING = "fairpanel:failing"  # set: each "job:project" whose last run failed
 WAKE = "fairpanel:wake"  # list of at most one item, for the dispatcher to block on
 WORKERS = "fairpanel:workers"  # sorted set: "queue:name" by the time that it counts as dead
 

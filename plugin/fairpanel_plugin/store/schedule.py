@@ -7,7 +7,7 @@ in meanwhile makes it due again and is never lost. A lease that nobody renews ma
 import secrets
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from redis import Redis
 
@@ -20,6 +20,7 @@ _MOST_HINTS = 10_000
 _PRELUDE = f"""
 local DUE, RUNNING, HOLDERS = '{keys.DUE}', '{keys.RUNNING}', '{keys.HOLDERS}'
 local CONNECTED, QUEUED, WAKE = '{keys.CONNECTED}', '{keys.QUEUED}', '{keys.WAKE}'
+local FAILING = '{keys.FAILING}'
 local clock = redis.call('TIME')
 local now = clock[1] + clock[2] / 1e6
 local function wake()
@@ -32,9 +33,8 @@ local function request(name, delay)
     wake()
   end
 end
-local function connected(name)
-  return redis.call('HEXISTS', CONNECTED, string.match(name, '%d+$')) == 1
-end
+local function project_of(name) return string.match(name, '%d+$') end
+local function connected(name) return redis.call('HEXISTS', CONNECTED, project_of(name)) == 1 end
 """
 _REQUEST = "if connected(ARGV[1]) then request(ARGV[1], tonumber(ARGV[2])) end"
 _HINT = f"""
@@ -52,7 +52,11 @@ return 1
 _START = f"""
 local name = ARGV[1]
 redis.call('HDEL', QUEUED, name)
-if not connected(name) then redis.call('ZREM', DUE, name) return 0 end
+if not connected(name) then
+  redis.call('ZREM', DUE, name)
+  redis.call('SREM', FAILING, name)
+  return 0
+end
 if tonumber(redis.call('ZSCORE', RUNNING, name) or 0) > now then return 0 end
 redis.call('ZREM', DUE, name)
 redis.call('ZADD', RUNNING, now + {LEASE_SECONDS}, name)
@@ -68,18 +72,29 @@ _FINISH = """
 if redis.call('HGET', HOLDERS, ARGV[1]) ~= ARGV[2] then return end
 redis.call('HDEL', HOLDERS, ARGV[1])
 redis.call('ZREM', RUNNING, ARGV[1])
-if ARGV[3] and connected(ARGV[1]) then request(ARGV[1], tonumber(ARGV[3])) end
+redis.call(ARGV[3] == '1' and 'SADD' or 'SREM', FAILING, ARGV[1])
+if ARGV[4] and connected(ARGV[1]) then request(ARGV[1], tonumber(ARGV[4])) end
 wake()
 """
+# A failing job may hang until its time-out, so each project has one of them under way at most.
 _READY = """
 for _, name in ipairs(redis.call('ZRANGEBYSCORE', RUNNING, '-inf', now)) do
   redis.call('ZREM', RUNNING, name)
   redis.call('HDEL', HOLDERS, name)
   request(name, 0)
 end
-local ready = {}
+local ready, failing, taken = {}, {}, {}
+local function queued(name) return redis.call('HEXISTS', QUEUED, name) == 1 end
+for _, name in ipairs(redis.call('SMEMBERS', FAILING)) do
+  failing[name] = true
+  if queued(name) or redis.call('ZSCORE', RUNNING, name) then taken[project_of(name)] = true end
+end
 for _, name in ipairs(redis.call('ZRANGEBYSCORE', DUE, '-inf', now)) do
-  if not redis.call('ZSCORE', RUNNING, name) then table.insert(ready, name) end
+  local waits = failing[name] and taken[project_of(name)] and not queued(name)
+  if not (waits or redis.call('ZSCORE', RUNNING, name)) then
+    table.insert(ready, name .. (failing[name] and ':failing' or ':'))
+    if failing[name] then taken[project_of(name)] = true end
+  end
 end
 return ready
 """
@@ -119,6 +134,12 @@ class Lease:
         return f"{self.job}:{self.project}"
 
 
+class Due(NamedTuple):
+    job: str
+    project: int
+    is_failing: bool
+
+
 class Schedule:
     def __init__(self, redis: Redis) -> None:
         self._redis: Any = redis
@@ -144,13 +165,14 @@ class Schedule:
         if not self._run(_RENEW, lease.name, lease.token):
             raise LeaseLostError
 
-    def finish(self, lease: Lease, again_in: float | None) -> None:
-        self._run(_FINISH, lease.name, lease.token, *([] if again_in is None else [again_in]))
+    def finish(self, lease: Lease, again_in: float | None, *, failed: bool = False) -> None:
+        again = [] if again_in is None else [again_in]
+        self._run(_FINISH, lease.name, lease.token, int(failed), *again)
 
-    def ready(self) -> list[tuple[str, int]]:
+    def ready(self) -> list[Due]:
         """The jobs that are due and not running, longest waiting first."""
         names = (name.decode().split(":") for name in self._run(_READY))
-        return [(job, int(project)) for job, project in names]
+        return [Due(job, int(project), bool(failing)) for job, project, failing in names]
 
     def mark_queued(self, job: str, project: int, queue_key: str, job_id: str) -> bool:
         """False when the job is in its queue already, which keeps the queue bounded."""

@@ -108,5 +108,6 @@ def _list(
         fields="all",
         include=include,
         resolve_uri="false",  # or storage URLs come back rewritten
+        review="true",  # or the read may set the project's own model predicting
     )
     return answer["tasks"], answer["total"]
