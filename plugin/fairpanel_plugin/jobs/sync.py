@@ -30,7 +30,12 @@ def sync(job: Job) -> float | None:
     if not _advance(job, scan):
         return 0
     job.request("aggregate")
-    if scan["since"] and _counts_disagree(job, info, before):
+    gaps = _count_gaps(job, info, before)
+    if not scan["since"]:
+        earlier = job.state.get("gaps_after_full_reads", [])
+        job.state.put(gaps_after_full_reads=[*earlier[-1:], gaps])
+    elif _is_unexplained(job, gaps):
+        job.state.put(read_in_full_at=0)
         return 0
     job.state.put(synced_at=time.time(), synced_from=scan["stamp"])
     job.request("report", _REPORT_CHECK_SECONDS)
@@ -132,19 +137,18 @@ def _confirm_deletions(job: Job, stamp: int) -> bool:
     return True
 
 
-def _counts_disagree(job: Job, info: ProjectInfo, before: Totals) -> bool:
-    """Order a full read if Label Studio's counts are none that the mirror had during this job."""
-    after = job.mirror.totals()
-    gaps = []
+def _count_gaps(job: Job, info: ProjectInfo, before: Totals) -> list[int]:
+    """How far Label Studio's counts lie from all that the mirror had during this job."""
+    after, gaps = job.mirror.totals(), []
     for name in _COUNTS:
         low, high = sorted([getattr(before, name), getattr(after, name)])
         count = getattr(info, name)
         gaps.append(count - min(max(count, low), high))
     if job.mirror.claimed("aggregate"):  # a bulk write is under way, and moves no `updated_at`
         gaps[-1] = 0
-    # A gap that a full read did not close is Label Studio's way of counting.
-    is_new = any(gaps) and gaps != job.state.get("count_gaps")
-    job.state.put(count_gaps=gaps)
-    if is_new:
-        job.state.put(read_in_full_at=0)
-    return is_new
+    return gaps
+
+
+def _is_unexplained(job: Job, gaps: list[int]) -> bool:
+    """A gap that two full reads in a row did not close is Label Studio's way of counting."""
+    return any(gaps) and job.state.get("gaps_after_full_reads") != [gaps, gaps]

@@ -1,0 +1,1 @@
+"""Faults, injected into the real service while simulated votes keep arriving."""

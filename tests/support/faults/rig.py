@@ -1,0 +1,112 @@
+"""`fairpanel serve` and two more workers, joined to a Label Studio by faulty proxies."""
+
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+
+import psutil
+from rq import Worker
+from rq.serializers import JSONSerializer
+
+from fairpanel_plugin.sandbox.crowd import Crowd
+from fairpanel_plugin.sandbox.label_studio import LabelStudioSandbox
+from fairpanel_plugin.sandbox.plugin import PluginSandbox
+from fairpanel_plugin.sandbox.processes import stop_process
+from fairpanel_plugin.studio.reports import TITLE
+from tests.support.commands import invoke
+from tests.support.faults.proxy import Proxy
+from tests.support.faults.voter import Voter
+from tests.support.projects import VotingProject
+from tests.support.service import eventually, service_of
+
+_TARGETS = ("gender:woman=0.5,man=0.5", "gender:woman=0.9,man=0.1")
+
+
+@contextmanager
+def running_rig(folder, seed=0, **label_studio):
+    with ExitStack() as stack:
+        studio = stack.enter_context(LabelStudioSandbox(folder / "studio", **label_studio))
+        crowd = stack.enter_context(Crowd(studio.url, studio.token))
+        api = stack.enter_context(Proxy(studio.port))
+        account = crowd.sign_up("service@example.com")
+        plugin = PluginSandbox(folder / "fairpanel", api.url, account.token)
+        hooks = stack.enter_context(Proxy(plugin.port))
+        plugin.environment["FAIRPANEL_URL"] = hooks.url
+        stack.enter_context(plugin)
+        rig = Rig(studio, plugin, api, hooks, VotingProject(crowd, seed=seed))
+        stack.callback(rig.stop_workers)
+        rig.start()
+        yield rig
+
+
+class Rig:
+    def __init__(self, studio, plugin, api, hooks, project):
+        self.studio = studio
+        self.plugin = plugin
+        self.api = api  # between fairpanel and Label Studio
+        self.hooks = hooks  # between Label Studio and fairpanel
+        self.project = project
+        self.crowd = project.crowd
+        self.voter = Voter(project)
+        self.store = service_of(plugin).store
+        self.token = plugin.environment["LABEL_STUDIO_API_KEY"]
+        self.target = _TARGETS[0]
+        self.workers = []
+        self._connection = None
+
+    def start(self):
+        self.workers = [self.start_worker(), self.start_worker()]
+        self.connect()
+        eventually(lambda: self.store.schedule.workers()["fast"] == 3)
+        self.seconds_to_be_whole()
+
+    def start_worker(self):
+        with self.plugin.log.open("ab") as log:
+            command = [sys.executable, "-m", "fairpanel_plugin", "worker"]
+            return subprocess.Popen(command, env=self.plugin.environment, stdout=log, stderr=log)
+
+    def stop_workers(self):
+        for worker in self.workers:
+            stop_process(worker)
+
+    def run(self, *arguments, input=None):
+        variables = self.plugin.environment | {"LABEL_STUDIO_API_KEY": self.token}
+        result = invoke(variables, *arguments, input=input)
+        assert result.exit_code == 0, result.output
+
+    def connect(self):
+        roster = self.project.roster_file(self.plugin.data_dir)
+        options = ("--annotators", roster, "--balance", "gender", "--target", self.target)
+        self.run("connect", self.project.id, *options, "--no-wait")
+        self._connection = self._stored()
+
+    def change_every_label(self):
+        self.target = _TARGETS[self.target == _TARGETS[0]]
+        self.connect()
+
+    def own_processes(self):
+        """All that the rig started for fairpanel, and nothing else."""
+        parents = [psutil.Process(process.pid) for process in (self.plugin.process, *self.workers)]
+        return [child for parent in parents for child in parent.children(recursive=True)]
+
+    def rq_workers(self):
+        ids = {w.pid for w in Worker.all(self.store.redis, serializer=JSONSerializer)}
+        return [process for process in self.own_processes() if process.pid in ids]
+
+    def seconds_to_be_whole(self, patience=180):
+        started = time.monotonic()
+        eventually(self._is_whole, timeout=patience, every=1)
+        return time.monotonic() - started
+
+    def _is_whole(self):
+        assert self._stored() == self._connection
+        assert self.project.is_right(balanced=True, target=self.target)
+        projects = self.crowd.request("GET", "/api/projects/", page_size=100)["results"]
+        assert [p["task_number"] for p in projects if p["title"] == TITLE] == [1]
+        assert len(self.crowd.request("GET", "/api/webhooks/", project=self.project.id)) == 1
+        return True
+
+    def _stored(self):
+        connection = self.store.project(self.project.id).connection()
+        return connection and (connection.settings, connection.roster)

@@ -1,0 +1,64 @@
+"""Simulated annotators who keep voting, editing, skipping and deleting."""
+
+import threading
+import time
+from contextlib import contextmanager, suppress
+
+import httpx
+
+from fairpanel_plugin.sandbox.processes import SandboxError
+
+_PAUSE = 0.15  # seconds between actions
+_MOST_TASKS = 70
+_BATCH = 8
+
+
+class Voter:
+    def __init__(self, project):
+        self.project = project
+        self.actions = 0
+        self._open = {}  # task -> the members yet to vote
+        self._cast = []  # (task, annotation, member)
+        self._tasks = list(project.add(_MOST_TASKS - 2 * _BATCH, votes=project.overlap))
+
+    @contextmanager
+    def voting(self):
+        stop = threading.Event()
+        thread = threading.Thread(target=self._vote_until, args=(stop,))
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+    def _vote_until(self, stop):
+        while not stop.is_set():
+            with suppress(SandboxError, httpx.TransportError):  # Label Studio may be down
+                self._act()
+                self.actions += 1
+            time.sleep(_PAUSE)
+
+    def _act(self):
+        project, crowd, chance = self.project, self.project.crowd, self.project.random.random()
+        if len(self._tasks) > _MOST_TASKS:
+            self._delete_oldest_task()
+        elif not self._open:
+            self._open = project.add(_BATCH, votes=project.overlap - 1)
+            self._tasks += self._open
+        elif chance < 0.1:
+            task, members = next(iter(self._open.items()))
+            crowd.skip(task, members[-1])
+        elif chance < 0.25 and self._cast:
+            _, annotation, member = project.random.choice(self._cast)
+            crowd.edit(annotation, project.vote(member))
+        elif chance < 0.35 and self._cast:
+            crowd.delete(self._cast.pop(project.random.randrange(len(self._cast)))[1])
+        else:
+            task, (member, *_) = self._open.popitem()
+            self._cast.append((task, crowd.submit(task, member, project.vote(member)), member))
+
+    def _delete_oldest_task(self):
+        task = self._tasks.pop(0)
+        self._cast = [vote for vote in self._cast if vote[0] != task]
+        self.project.crowd.request("DELETE", f"/api/tasks/{task}/")
