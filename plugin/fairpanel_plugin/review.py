@@ -2,29 +2,38 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 import pandas as pd
 
+from fairpanel._balance import build_panel
 from fairpanel._panel import Panel
 from fairpanel._ranking import (
     ALERT_PERMUTATIONS,
     Audit,
     AuditOptions,
     MakeUp,
+    OpenTask,
     Scores,
     Selection,
     SelectionOptions,
     audit_scores,
     make_up,
+    next_voters,
+    roll_call,
     score_annotators,
     select_annotators,
 )
 from fairpanel._roster import Roster
+from fairpanel._target import Target
 from fairpanel._votes import VoteTable
 from fairpanel_plugin.labelling.view import ProjectView
 from fairpanel_plugin.project import Project
 from fairpanel_plugin.records import Record
 from fairpanel_plugin.settings import Settings
+
+_GOLD = ["task", "question", "label"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,7 @@ def review(
     settings: Settings,
     gold: pd.DataFrame | None = None,
 ) -> Review:
+    gold = pd.DataFrame(columns=_GOLD) if gold is None else gold  # a project's may be yet to come
     scores = score_annotators(table, roster, settings.score, gold=gold)
     options = AuditOptions(
         attributes=settings.attributes,
@@ -51,14 +61,50 @@ def review(
     )
     audit = audit_scores(scores, options)
     selection = select_annotators(audit, SelectionOptions(min_score=settings.min_score))
-    return Review(scores, audit, selection, make_up(panel, table) if panel.attributes else None)
+    target = Target.from_dict(settings.target) if settings.target else None
+    pool = make_up(panel, table, target) if panel.attributes else None
+    return Review(scores, audit, selection, pool)
 
 
 def review_project(project: Project) -> Review:
     """Annotators are user ids. `project.view().name` gives their e-mails."""
     view, records = project.view(), project.mirror.all()
     table = view.table(records)
-    return review(table, view.roster, view.panel(table), view.settings, gold_of(view, records))
+    gold = gold_of(view, records)
+    return review(table, voting_roster(view), view.panel(table), view.settings, gold)
+
+
+def voting_roster(view: ProjectView) -> Roster | None:
+    """Reviewers and excluded accounts cast no votes, so they are not ranked either."""
+    return None if view.roster is None else reduce(Roster.without, view.non_voters, view.roster)
+
+
+def next_tasks(
+    view: ProjectView, found: Review, records: Iterable[Record], *, people: int, tasks: int
+) -> dict[str, list[Any]]:
+    """Up to so many unfinished `tasks` for each of up to so many `people`, by user id."""
+    unfinished = [
+        OpenTask(r.task, needed, voted=list(r.answers), skipped=r.abstained)
+        for r in records
+        if not r.finished and (needed := r.overlap - len(r.answers)) > 0
+    ]
+    everyone, roster = found.scores.annotators, found.scores.roster
+    panel = build_panel(roll_call(everyone), roster, view.settings.balance, view.target)
+    members = [who for who in _invited(found.selection, view.settings) if view.members.get(who)]
+    lists = next_voters(panel, everyone, members[:people], unfinished, limit=tasks)
+    return {str(who): ids for who, ids in lists.items()}
+
+
+def _invited(selection: Selection, settings: Settings) -> list[Any]:
+    """Nobody who qualifies is left out until a manager says how many to select.
+
+    Newcomers get tasks too, or they would never have enough votes for a score.
+    """
+    if settings.top is not None or settings.threshold is not None:
+        return selection.annotators + selection.newcomers
+    ranking, least = selection.ranking, settings.min_score
+    qualified = ranking if least is None else ranking[ranking["original_score"] >= least]
+    return [*qualified["annotator"], *selection.newcomers]
 
 
 def gold_of(view: ProjectView, records: Iterable[Record]) -> pd.DataFrame | None:
@@ -79,7 +125,7 @@ def gold_of(view: ProjectView, records: Iterable[Record]) -> pd.DataFrame | None
         for task, question, label in named + reviewed
         for asked in ([question] if question else _only(questions.get(str(task), set())))
     ]
-    gold = pd.DataFrame(rows, columns=["task", "question", "label"])
+    gold = pd.DataFrame(rows, columns=_GOLD)
     return gold.drop_duplicates(["task", "question"], keep="last") if rows else None
 
 

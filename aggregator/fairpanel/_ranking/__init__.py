@@ -7,7 +7,7 @@
     state, is_open = review_alert(state, table.n_votes, result)
     selection = select_annotators(result, SelectionOptions())
     next_voters(panel, annotators, selection.annotators, open_tasks, limit=200)
-    make_up(panel, table)
+    make_up(panel, table, target)
 
 Results hold figures for groups of any size, and `summary` names them. Whoever publishes a result
 withholds the small groups.
@@ -18,7 +18,7 @@ from fairpanel._ranking.assignment import OpenTask, next_voters
 from fairpanel._ranking.auditing import audit_scores
 from fairpanel._ranking.expression import BUILT_INS, check_score
 from fairpanel._ranking.groups import GroupFigures, Rate
-from fairpanel._ranking.makeup import GroupMakeUp, MakeUp, make_up
+from fairpanel._ranking.makeup import GroupMakeUp, MakeUp, MarginMakeUp, make_up, roll_call
 from fairpanel._ranking.options import AuditOptions, SelectionOptions
 from fairpanel._ranking.result import Audit
 from fairpanel._ranking.scores import DEFAULT_SCORE, MIN_VOTES, Scores, score_annotators
@@ -38,6 +38,7 @@ __all__ = [
     "GroupMakeUp",
     "GroupShare",
     "MakeUp",
+    "MarginMakeUp",
     "OpenTask",
     "Rate",
     "Scores",
@@ -49,6 +50,7 @@ __all__ = [
     "make_up",
     "next_voters",
     "review_alert",
+    "roll_call",
     "score_annotators",
     "select",
     "select_annotators",

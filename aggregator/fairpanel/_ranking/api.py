@@ -13,14 +13,16 @@ from fairpanel._input.options import read_bins, split_names
 from fairpanel._input.roster import read_roster
 from fairpanel._input.target import TargetSpec, read_target
 from fairpanel._input.votes import VoteSource, read_gold, read_votes
+from fairpanel._ranking.assignment import next_voters, open_tasks
 from fairpanel._ranking.auditing import audit_scores
 from fairpanel._ranking.expression import check_score
-from fairpanel._ranking.makeup import MakeUp, make_up
-from fairpanel._ranking.options import AuditOptions, SelectionOptions
+from fairpanel._ranking.makeup import MakeUp, make_up, roll_call
+from fairpanel._ranking.options import AuditOptions, SelectionOptions, is_whole
 from fairpanel._ranking.result import Audit
-from fairpanel._ranking.scores import DEFAULT_SCORE, MIN_VOTES, Scores, score_annotators
+from fairpanel._ranking.scores import DEFAULT_SCORE, INELIGIBLE, MIN_VOTES, Scores, score_annotators
 from fairpanel._ranking.selection import Selection, select_annotators
 from fairpanel._target import Target
+from fairpanel._votes import natural_order
 
 
 def audit(
@@ -83,8 +85,6 @@ def audit(
         permutations=permutations,
         seed=seed,
     )
-    if votes is None and (balance or target is not None):
-        raise InputError("The pool's make-up against a target needs votes. Give --votes.")
     roster = None if annotators is None else read_roster(annotators).with_bins(read_bins(bins))
     check_score(score, roster)
     named = split_names(balance)
@@ -101,10 +101,17 @@ def audit(
         min_votes=min_votes,
         eligible=[eligible] if isinstance(eligible, str) else eligible,
     )
+    if "accuracy" in scores.marks and not scores.marks["accuracy"].counts.any():
+        raise InputError("No gold task has a vote. Check that both use the same task ids.")
     result = audit_scores(scores, options)
     shown = balanced_attributes(roster, named, wanted) or result.strongest or result.audited[:1]
-    warnings = result.warnings + (table.warnings if table else ())
-    return replace(result, make_up=_make_up(scores, shown, wanted), warnings=warnings)
+    return replace(
+        result,
+        make_up=_make_up(scores, shown, wanted) if shown else None,
+        warnings=result.warnings + (table.warnings if table else ()),
+        _balance=named,
+        _target=wanted,
+    )
 
 
 class _AuditKeywords(TypedDict, total=False):
@@ -117,6 +124,8 @@ class _AuditKeywords(TypedDict, total=False):
     gold: Source | pd.DataFrame | None
     min_votes: int
     bins: str | Sequence[str] | Mapping[str, Sequence[float]] | None
+    balance: str | Sequence[str] | None
+    target: TargetSpec | None
     config: Source | None
     normalisation: str
     measure: str
@@ -133,6 +142,7 @@ def select(
     min_score: float | None = None,
     reranking: str = "normalise",
     mmr_weight: float = 0.5,
+    overlap: int | None = None,
     **options: Unpack[_AuditKeywords],
 ) -> Selection:
     """Pick the top annotators, reranked within their groups if the audit has a finding.
@@ -143,8 +153,10 @@ def select(
         min_score: Nobody whose original score is lower is selected.
         reranking: `normalise` scores within groups, or the `mmr` baseline.
         mmr_weight: The weight of the score against diversity, for `mmr`.
-        **options: `score`, `top`, `votes` and the other options of `audit`. A `threshold` fills
-            as many places as there are people whose original score reaches it.
+        overlap: The votes that finish a task. With it, `next_votes` says who should vote on the
+            unfinished ones, to bring each panel closest to the `balance` and `target`.
+        **options: `score`, `top`, `votes` and the other options of `audit`. A `threshold` applies
+            to the score after reranking, which has the original's units.
 
     Raises:
         InputError: A table or option cannot be used. The message names the cause.
@@ -152,10 +164,27 @@ def select(
     chosen = SelectionOptions(
         force=force, min_score=min_score, reranking=reranking, mmr_weight=mmr_weight
     )
-    return select_annotators(audit(annotators, **options), chosen)
+    if overlap is not None and not is_whole(overlap, 1):
+        raise InputError("overlap must be a whole number from 1 up.")
+    selection = select_annotators(audit(annotators, **options), chosen)
+    if overlap is None:
+        return selection
+    return replace(selection, next_votes=_next_votes(selection, overlap))
 
 
-def _make_up(scores: Scores, attributes: Sequence[str], target: Target | None) -> MakeUp | None:
-    if scores.table is None or not attributes:
-        return None
-    return make_up(build_panel(scores.table, scores.roster, attributes, target), scores.table)
+def _make_up(scores: Scores, attributes: Sequence[str], target: Target | None) -> MakeUp:
+    table = scores.table or roll_call(scores.annotators[scores.status != INELIGIBLE])
+    panel = build_panel(table, scores.roster, attributes, target)
+    return make_up(panel, table, target, has_votes=scores.table is not None)
+
+
+def _next_votes(selection: Selection, overlap: int) -> pd.DataFrame:
+    found, scores = selection.audit, selection.audit._scores
+    if scores.table is None:
+        raise InputError("Saying who should vote next needs the votes so far. Give --votes.")
+    panel = build_panel(roll_call(scores.annotators), scores.roster, found._balance, found._target)
+    voters = selection.annotators + selection.newcomers
+    lists = next_voters(panel, scores.annotators, voters, open_tasks(scores.table, overlap))
+    rows = [(task, who) for who, tasks in lists.items() for task in tasks]
+    rows.sort(key=lambda row: tuple(map(natural_order, row)))
+    return pd.DataFrame(rows, columns=["task", "annotator"])

@@ -1,6 +1,7 @@
 """Who should vote next on each unfinished task."""
 
 import math
+import sys
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairpanel._panel import Panel
-from fairpanel._votes import natural_order
+from fairpanel._votes import VoteTable, natural_order
 
 _SLACK = 1.1  # a load may pass its group's mean by this much, so that one change moves few tasks
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -23,13 +24,23 @@ class OpenTask:
     skipped: Collection[Hashable] = ()
 
 
+def open_tasks(table: VoteTable, overlap: int) -> list[OpenTask]:
+    """The tasks with fewer than `overlap` voters."""
+    voted: dict[Hashable, set[Hashable]] = {task: set() for task in table.empty_tasks}
+    for part in table.parts:
+        pairs = part.tasks[part.row].tolist(), table.annotators[part.annotator].tolist()
+        for task, who in zip(*pairs, strict=True):
+            voted.setdefault(task, set()).add(who)
+    return [OpenTask(t, overlap - len(by), by) for t, by in voted.items() if len(by) < overlap]
+
+
 def next_voters(
     panel: Panel,
     annotators: pd.Index,
     selected: Iterable[Hashable],
     tasks: Iterable[OpenTask],
     *,
-    limit: int,
+    limit: int = sys.maxsize,
 ) -> dict[Hashable, list[Hashable]]:
     """Up to `limit` task ids, in rising order, for each selected annotator.
 

@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
-from fairpanel._arrays import Codes
 from fairpanel._names import counted
 from fairpanel._ranking.disparity import Reranker
 from fairpanel._ranking.groups import agreement_table, group_figures
 from fairpanel._ranking.options import AuditOptions
-from fairpanel._ranking.partitions import Attributes, Demographics
 from fairpanel._ranking.pool import Pool, scored_pool
 from fairpanel._ranking.ranks import chance_of_selection
 from fairpanel._ranking.result import Audit, Verdict
@@ -38,7 +35,8 @@ def audit_scores(scores: Scores, options: AuditOptions | None = None) -> Audit:
     strongest = test.strongest or pool.people.partition(())
     top = places(pool, options)
     gaps = visible_gaps(test, pool.evidence.strata, top / max(len(pool.scores), 1))
-    agreements = agreement_table(scores, _group_of_everyone(scores, strongest.attributes))
+    # Unscored people have groups too, since their votes count in others' agreement.
+    agreements = agreement_table(scores, pool.everyone.partition(strongest.attributes).group)
     chance = chance_of_selection(pool.scores, top)
     reranker = Reranker(pool.scores, options.normalisation, options.measure)
     return Audit(
@@ -57,6 +55,7 @@ def audit_scores(scores: Scores, options: AuditOptions | None = None) -> Audit:
         permutations=test.permutations,
         warnings=(*_left_out(scores, pool), *_blind_spots(pool, test)),
         ranking=scores.ranking.join(agreements),
+        _scores=scores,
         _pool=pool,
         _options=options,
         _lowest_p_value=min((lowest_p_value(c.partition) for c in test.candidates), default=1.0),
@@ -74,15 +73,6 @@ def _verdict(finding: bool, gaps: tuple[Gap, ...]) -> Verdict:
     if finding:
         return "finding"
     return "no finding" if gaps and gaps[0].shift <= _WIDE_GAP else "too small to tell"
-
-
-def _group_of_everyone(scores: Scores, attributes: Attributes) -> Codes:
-    """Unscored people too, since their votes count in others' agreement."""
-    roster = scores.roster
-    if roster is None or scores.table is None:
-        return np.zeros(len(scores.annotators), np.int32)
-    groups = pd.DataFrame({name: roster.groups(name) for name in attributes}, scores.annotators)
-    return Demographics.of(groups).partition(attributes).group
 
 
 def _left_out(scores: Scores, pool: Pool) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Normalising scores within groups, and how far that moves the ranking (Amer-Yahia et al. 2021)."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -57,6 +58,7 @@ class Reranker:
     """One pool's scores, reranked by any number of partitions. Rank 1 is the best."""
 
     def __init__(self, scores: Floats, normalisation: str = "standardise", measure: str = "kl"):
+        self._scores = scores
         self.distance = MEASURES[measure]
         self.original = average_ranks(-scores)
         self._scale_of = NORMALISATIONS[normalisation]
@@ -65,11 +67,19 @@ class Reranker:
         self._place = self._best_first.argsort()
         if not self._constant:
             origin, unit = self._scale_of(scores, np.zeros(len(scores), np.int32))
+            self._origin, self._unit = float(origin[0]), float(unit[0])
             self._overall = (scores - origin) / unit
 
     def normalised(self, partition: Partition) -> Floats:
         """People in no group, or in one with no spread, are normalised against everyone."""
         return self._steps(partition) / _STEPS + 0.0  # never -0.0
+
+    def adjusted(self, partition: Partition) -> Floats:
+        """Normalised scores in the original's units, so that one threshold serves for both."""
+        if self._constant:
+            return self._scores
+        scores = self._origin + self._unit * self.normalised(partition)
+        return scores.round(8 - math.floor(math.log10(self._unit))) + 0.0
 
     def ranks(self, partition: Partition) -> Floats:
         """By normalised score. The original breaks ties, and the rest share their average rank."""

@@ -61,10 +61,7 @@ def agreement_by_group(table: VoteTable, group: Codes) -> tuple[Marks, Marks]:
 def accuracy(table: VoteTable, gold: pd.DataFrame | None) -> Marks:
     if gold is None:
         raise InputError("The score 'accuracy' needs gold labels: a table of task and label.")
-    marks = _by_task(table, [_correct(part, gold, len(table.parts)) for part in table.parts])
-    if table.n_votes and not len(marks.value):
-        raise InputError("No gold task has a vote. Check that both use the same task ids.")
-    return marks
+    return _by_task(table, [_correct(part, gold, len(table.parts)) for part in table.parts])
 
 
 def squared_deviations(table: VoteTable) -> Marks:

@@ -30,13 +30,13 @@ class AuditOptions:
         _one_of("measure", self.measure, MEASURES)
         _one_of("search", self.search, SEARCHES)
         _require(self.top is None or self.threshold is None, "Give top or threshold, not both.")
-        _require(self.top is None or _whole(self.top, 1), "top must be a whole number from 1 up.")
+        _require(self.top is None or is_whole(self.top, 1), "top must be a whole number from 1 up.")
         _require(math.isfinite(self.threshold or 0), "threshold must be a finite number.")
         _require(0 < self.alpha < 1, "alpha must lie between 0 and 1.")
-        _require(_whole(self.seed, 0), "seed must be a whole number from 0 up.")
+        _require(is_whole(self.seed, 0), "seed must be a whole number from 0 up.")
         fewest = math.ceil(1 / self.alpha - 1e-9) - 1
         _require(
-            _whole(self.permutations, fewest) and self.permutations <= MAX_PERMUTATIONS,
+            is_whole(self.permutations, fewest) and self.permutations <= MAX_PERMUTATIONS,
             f"permutations must be from {fewest:,} (for this alpha) to {MAX_PERMUTATIONS:,}.",
         )
 
@@ -54,7 +54,7 @@ class SelectionOptions:
         _require(0 <= self.mmr_weight <= 1, "mmr_weight must be from 0 to 1.")
 
 
-def _whole(value: int, least: int) -> bool:
+def is_whole(value: int, least: int) -> bool:
     return hasattr(value, "__index__") and value >= least
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 import pandas as pd
 
 from fairpanel._arrays import Codes
+from fairpanel._roster import Roster
 from fairpanel._votes import natural_order
 
 Attributes = tuple[str, ...]
@@ -53,17 +54,23 @@ class Demographics:
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, groups: pd.DataFrame) -> "Demographics":
-        """From a table of group names, with one column for each attribute."""
-        values = {
-            str(name): tuple(sorted(column.dropna().unique(), key=natural_order))
-            for name, column in groups.items()
-        }
-        codes = {
-            name: pd.Index(names, object).get_indexer(pd.Index(groups[name])).astype(np.int32)
-            for name, names in values.items()
-        }
-        return cls(len(groups), codes, values)
+    def of(cls, roster: Roster, attributes: Attributes) -> "Demographics":
+        codes, values = {}, {}
+        for name in attributes:
+            code, found = pd.factorize(roster.groups(name).to_numpy(object))
+            order = sorted(range(len(found)), key=lambda at: natural_order(found[at]))
+            codes[name] = np.append(np.argsort(order), -1).astype(np.int32)[code]
+            values[name] = tuple(found[order])
+        return cls(len(roster), codes, values)
+
+    def among(self, members: Codes) -> "Demographics":
+        """These people alone, in the order given, without the groups that they leave empty."""
+        codes, values = {}, {}
+        for name, code in self.codes.items():
+            used = np.bincount(code[members] + 1, minlength=len(self.values[name]) + 1)[1:] > 0
+            codes[name] = np.append(used.cumsum() - 1, -1).astype(np.int32)[code[members]]
+            values[name] = tuple(compress(self.values[name], used))
+        return Demographics(len(members), codes, values)
 
     @property
     def attributes(self) -> Attributes:

@@ -24,6 +24,7 @@ class Pool:
     annotators: pd.Index
     scores: Floats
     people: Demographics
+    everyone: Demographics  # of the Scores, the unscored included
     evidence: Evidence
     steadiness: float  # the share of the scores' spread that is not luck; 1 for a roster score
 
@@ -31,28 +32,29 @@ class Pool:
 def scored_pool(scores: Scores, attributes: Sequence[str] = ()) -> Pool:
     """With no attributes named, those of the roster's columns that look like attributes."""
     members = np.flatnonzero(~np.isnan(scores.values)).astype(np.int32)
-    groups = _groups(scores, attributes).iloc[members]
+    everyone = _demographics(scores, attributes)
     values, strata = _comparable(scores, members)
-    codes = Demographics.of(groups).codes
-    order = np.lexsort([*(codes[name] for name in sorted(codes)), values, strata])
+    codes = (everyone.codes[name][members] for name in sorted(everyone.codes))
+    order = np.lexsort([*codes, values, strata])
     members = members[order]
     noise = _noise(scores, members)
     return Pool(
         members,
         scores.annotators[members],
         scores.values[members],
-        Demographics.of(groups.iloc[order]),
+        everyone.among(members),
+        everyone,
         Evidence(values[order], strata[order], noise),
         min((part.steadiness for part in noise), default=1.0),
     )
 
 
-def _groups(scores: Scores, attributes: Sequence[str]) -> pd.DataFrame:
+def _demographics(scores: Scores, attributes: Sequence[str]) -> Demographics:
     roster = scores.roster
     if roster is None:
         if attributes:
             raise InputError("Auditing attributes needs a roster. Give --annotators.")
-        return pd.DataFrame(index=scores.annotators)
+        return Demographics(len(scores.annotators))
     in_score = {term.name for term in scores.terms if not term.built_in}
     named: Attributes = tuple(dict.fromkeys(map(roster.column, attributes)))
     for name in in_score.intersection(named):
@@ -60,7 +62,7 @@ def _groups(scores: Scores, attributes: Sequence[str]) -> pd.DataFrame:
     named = named or tuple(name for name in roster.attributes() if name not in in_score)
     advice = "Name fewer with --attributes."
     check_limit(len(named), MAX_AUDIT_ATTRIBUTES, "There are too many attributes", advice)
-    return pd.DataFrame({name: roster.groups(name) for name in named}, scores.annotators)
+    return Demographics.of(roster, named)
 
 
 def _comparable(scores: Scores, members: Codes) -> tuple[Floats, Codes]:

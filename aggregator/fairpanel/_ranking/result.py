@@ -12,8 +12,10 @@ from fairpanel._ranking.groups import GroupFigures, Rate
 from fairpanel._ranking.makeup import MakeUp
 from fairpanel._ranking.options import AuditOptions
 from fairpanel._ranking.pool import Pool
+from fairpanel._ranking.scores import Scores
 from fairpanel._ranking.search import LargestDisparity, largest_disparity
 from fairpanel._ranking.sensitivity import Gap
+from fairpanel._target import Target
 
 Verdict = Literal["finding", "no finding", "too small to tell"]
 
@@ -34,7 +36,7 @@ class Audit:
         people: How many annotators were scored; `unscored` counts the eligible who were not.
         selected: How many of them the selection rates are for.
         ranking: Each annotator's score, rank and status, and their agreement if there are votes.
-        make_up: The pool against the target, when `audit` was given votes.
+        make_up: The pool against the target, when there is an attribute to show it by.
     """
 
     score: str
@@ -53,6 +55,9 @@ class Audit:
     warnings: tuple[str, ...]  # none names a group or a person
     ranking: pd.DataFrame = field(repr=False)
     make_up: MakeUp | None = None
+    _balance: tuple[str, ...] = field(default=(), repr=False)
+    _target: Target | None = field(default=None, repr=False)
+    _scores: Scores = field(repr=False)
     _pool: Pool = field(repr=False)
     _options: AuditOptions = field(repr=False)
     _lowest_p_value: float = field(repr=False)

@@ -66,7 +66,8 @@ def score_annotators(
     """A score from votes needs `min_votes` tasks that count towards it."""
     terms = check_score(score, roster)
     annotators = _everyone(table, roster)
-    aligned = None if roster is None else roster.align(annotators)
+    in_order = roster is None or roster.annotators.equals(annotators)
+    aligned = roster if roster is None or in_order else roster.align(annotators)
     total, status = np.zeros(len(annotators)), np.full(len(annotators), SCORED, object)
     behind = {}
     for term in terms:
@@ -76,7 +77,8 @@ def score_annotators(
             values, evidence = _built_in(term.name, table, gold, min_votes)
             values = _padded(values, len(annotators), 0 if evidence is None else np.nan)
             behind |= {} if evidence is None else {term.name: evidence}
-        status[np.isnan(values)] = FEW_VOTES if term.built_in else NO_VALUE
+        # More votes cannot make up for an empty cell.
+        status[np.isnan(values) & (status != NO_VALUE)] = FEW_VOTES if term.built_in else NO_VALUE
         total += _weighted(term, values)
     if eligible:
         if aligned is None:
@@ -88,9 +90,12 @@ def score_annotators(
 
 def _everyone(table: VoteTable | None, roster: Roster | None) -> pd.Index:
     voters = [] if table is None else table.annotators.tolist()
-    voted = set(map(annotator_key, voters))
-    listed = [] if roster is None else roster.annotators.tolist()
-    others = [who for who in listed if annotator_key(who) not in voted] if voted else listed
+    others = [] if roster is None else roster.annotators.tolist()
+    if voted := set(voters):
+        others = [who for who in others if who not in voted]
+    if voted and others:  # they may be voters, spelt another way
+        keys = set(map(annotator_key, voters))
+        others = [who for who in others if annotator_key(who) not in keys]
     return pd.Index(voters + others, name="annotator")
 
 

@@ -15,6 +15,7 @@ from fairpanel._ranking.options import SelectionOptions
 from fairpanel._ranking.partitions import Attributes
 from fairpanel._ranking.pool import Pool
 from fairpanel._ranking.result import Audit
+from fairpanel._ranking.scores import FEW_VOTES
 from fairpanel._votes import natural_order
 
 
@@ -41,6 +42,7 @@ class Selection:
         mean_score_before: The mean original score of the selection, like `mean_score_after`.
         moved: How many people reranking brought in.
         audit: The audit behind it.
+        next_votes: Who should vote next, as `task` and `annotator`, when `select` got an `overlap`.
     """
 
     ranking: pd.DataFrame = field(repr=False)
@@ -51,6 +53,7 @@ class Selection:
     moved: int
     warnings: tuple[str, ...]
     audit: Audit = field(repr=False)
+    next_votes: pd.DataFrame | None = field(default=None, repr=False)
 
     @property
     def selected(self) -> pd.DataFrame:
@@ -61,12 +64,18 @@ class Selection:
         return self.selected["annotator"].tolist()
 
     @property
+    def newcomers(self) -> list[Any]:
+        """Those who need more votes before they have a score."""
+        status = self.audit.ranking["status"]
+        return status.index[status == FEW_VOTES].tolist()
+
+    @property
     def reranked(self) -> bool:
         return bool(self.attributes)
 
     @property
     def summary(self) -> str:
-        if self.mean_score_after is None:
+        if self.mean_score_before is None or self.mean_score_after is None:
             return "Nobody qualifies."
         if not self.reranked:
             return f"Nobody was moved. The mean score is {self.mean_score_after:.4g}."
@@ -85,12 +94,13 @@ class Selection:
             "groups": list(map(asdict, self.groups)),
             "warnings": list(self.warnings),
             "selected": self.selected.to_dict("records"),
+            "next_votes": None if self.next_votes is None else self.next_votes.to_dict("records"),
             "audit": self.audit.to_dict(),
         }
 
 
 def select_annotators(audit: Audit, options: SelectionOptions | None = None) -> Selection:
-    """Fills as many places as the audit's `top` or `threshold` gives by original score.
+    """Takes the audit's `top`, or those whose score after reranking reaches its `threshold`.
 
     Ties go to the higher original score, then to the id that sorts first.
     """
@@ -103,6 +113,8 @@ def select_annotators(audit: Audit, options: SelectionOptions | None = None) -> 
     scores = _new_scores(audit, options, attributes, old_rank, qualified, top)
     rank = _ranks(old_rank, -scores, ~qualified)
     before, after = old_rank <= top, rank <= top
+    if audit._options.threshold is not None and options.reranking != "mmr":
+        after = qualified & (scores >= audit._options.threshold)
     columns = {
         "annotator": pool.annotators,
         "rank": rank,
@@ -116,10 +128,10 @@ def select_annotators(audit: Audit, options: SelectionOptions | None = None) -> 
         ranking=pd.DataFrame(columns).sort_values("rank", ignore_index=True),
         attributes=attributes,
         groups=_shares(pool, shown, before, after),
-        mean_score_before=float(pool.scores[before].mean()) if top else None,
-        mean_score_after=float(pool.scores[after].mean()) if top else None,
+        mean_score_before=_mean(pool.scores[before]),
+        mean_score_after=_mean(pool.scores[after]),
         moved=int((after & ~before).sum()),
-        warnings=_shortfall(audit._options.top or audit.selected, top),
+        warnings=_shortfall(audit._options.top or 0, top),
         audit=audit,
     )
 
@@ -147,7 +159,11 @@ def _new_scores(
         queue = np.argsort(old_rank)[: qualified.sum()]
         return mmr_scores(pool.scores, pool.people, queue, top, options.mmr_weight)
     reranker = Reranker(pool.scores, audit._options.normalisation)
-    return reranker.normalised(pool.people.partition(attributes))
+    return reranker.adjusted(pool.people.partition(attributes))
+
+
+def _mean(scores: Floats) -> float | None:
+    return float(scores.mean()) if len(scores) else None
 
 
 def _id_order(pool: Pool) -> np.ndarray:
@@ -165,11 +181,12 @@ def _shares(
 ) -> tuple[GroupShare, ...]:
     if not attributes:
         return ()
-    partition, top = pool.people.partition(attributes), max(int(after.sum()), 1)
+    partition = pool.people.partition(attributes)
+    had, has = (max(int(flags.sum()), 1) for flags in (before, after))
     counts = (totals(partition, flags * 1.0).astype(int).tolist() for flags in (before, after))
     rows = zip(pool.people.names(partition), partition.sizes.tolist(), *counts, strict=True)
     return tuple(
-        GroupShare(" & ".join(values), size, size / len(after), old, new, old / top, new / top)
+        GroupShare(" & ".join(values), size, size / len(after), old, new, old / had, new / has)
         for values, size, old, new in rows
     )
 

@@ -64,7 +64,7 @@ def _look(now: _State, votes: int, audit: Audit) -> _State:
         level += routine
         now = replace(now, routine_looks=now.routine_looks + 1, votes=votes, people=audit.people)
     # After a deletion, growth counts from what is left.
-    return replace(now, open=audit.p_value <= level, votes=min(now.votes, votes))
+    return replace(now, open=level > 0 and audit.p_value <= level, votes=min(now.votes, votes))
 
 
 def _is_ripe(audit: Audit) -> bool:

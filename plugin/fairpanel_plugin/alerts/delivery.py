@@ -19,6 +19,7 @@ MAX_DESTINATIONS = 10
 
 _FIRST_PAUSE = 5
 _LONGEST_PAUSE = 300
+_LOOKALIKES = str.maketrans("<>@[]", "\u2039\u203a\uff20()")
 
 
 def check_destinations(urls: Sequence[str]) -> None:
@@ -48,7 +49,7 @@ def destination_name(url: str) -> str:
 
 def send_test(service: Service, project: Project) -> list[tuple[str, bool]]:
     """Each destination's name, and whether it took the message."""
-    title = f"Test alert: {_one_line(project.title)}"
+    title = f"Test alert: {_inert(project.title)}"
     body = f"This project's alerts will arrive here.\n{_page_url(service, project)}"
     return [
         (destination_name(url), _send(url, title, body, NotifyType.INFO))
@@ -87,10 +88,10 @@ def _compose(service: Service, project: Project, message: Json) -> tuple[str, st
     link = _page_url(service, project)
     if not message["withheld"]:
         link = project.state.get("report_url") or link
-    subject = f"{ledger.KINDS[message['kind']]} in {_one_line(project.title)}"
+    subject = f"{ledger.KINDS[message['kind']]} in {_inert(project.title)}"
+    body = f"{_inert(message['text'])}\n{link}"
     if message["event"] == "opened":
-        return f"Alert: {subject}", f"{message['text']}\n{link}", NotifyType.WARNING
-    body = f"This no longer holds: {message['text']}\n{link}"
+        return f"Alert: {subject}", body, NotifyType.WARNING
     return f"Resolved: {subject}", body, NotifyType.SUCCESS
 
 
@@ -99,8 +100,9 @@ def _page_url(service: Service, project: Project) -> str:
     return f"{service.store.service.get('manager_url') or service.public_url}/projects/{project.id}"
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+def _inert(text: str) -> str:
+    """Any member can name a project, and chat services read `<!channel>` and `@all` as orders."""
+    return " ".join(text.split()).translate(_LOOKALIKES)
 
 
 def _send(url: str, title: str, body: str, kind: NotifyType) -> bool:

@@ -31,7 +31,8 @@ def judge_sync(project: Project, now: float) -> float | None:
             relapsed = now - memory.get("failed_at", 0) < _RELAPSE_SECONDS
             calm = min(4 * calm, _LONGEST_CALM) if relapsed else _CALM_SECONDS
         cause = (lasting or failures)[0]["message"]
-        alert = Alert(_PUBLIC, f"Labels are not being kept up to date. {cause}", withheld=True)
+        private = f"Labels are not being kept up to date. {cause}"
+        alert = Alert(_PUBLIC, private, "Labels are being kept up to date again.", withheld=True)
         ledger.record(project, "sync", {"sync": alert}, {"calm": calm, "failed_at": now})
     elif is_open and now - memory["failed_at"] >= memory["calm"]:
         ledger.record(project, "sync", {}, memory)

@@ -26,6 +26,7 @@ KINDS: dict[Kind, str] = {
 class Alert:
     public: str  # for Label Studio and the destinations
     private: str  # for the manager's page; may name a small group
+    resolved: str  # public too
     withheld: bool = False  # `public` says no more than where to look
 
 
@@ -44,8 +45,13 @@ def record(project: Project, kind: Kind, alerts: Mapping[str, Alert], memory: Js
                 {"kind": kind, "opened_at": time.time()} | before.get(key, {}) | vars(alert)
             )
         if project.settings.notify and kind not in project.settings.muted:
-            outbox += [_message("resolved", a) for key, a in before.items() if key not in after]
-            outbox += [_message("opened", a) for key, a in after.items() if key not in before]
+            # One that opened while muted, or with nowhere to go, is announced once it can be.
+            ended = [a for key, a in before.items() if key not in after and a.get("announced")]
+            news = [after[key] for key in alerts if not after[key].get("announced")]
+            outbox += [_message("resolved", a["resolved"], a) for a in ended]
+            outbox += [_message("opened", a["public"], a) for a in news]
+            for entry in news:
+                entry["announced"] = True
         return {"alerts": after, "outbox": outbox, f"watch:{kind}": memory}
 
     project.kept.update(["alerts", "outbox"], change)
@@ -84,12 +90,12 @@ def drop_finished(project: Project, destinations: set[str]) -> None:
         project.kept.update(["outbox"], lambda s: {"outbox": list(filter(is_due, s["outbox"]))})
 
 
-def _message(event: str, alert: Json) -> Json:
+def _message(event: str, text: str, alert: Json) -> Json:
     return {
         "id": secrets.token_hex(8),
         "event": event,
         "kind": alert["kind"],
-        "text": alert["public"],
+        "text": text,
         "withheld": alert["withheld"],
         "sent": [],
     }

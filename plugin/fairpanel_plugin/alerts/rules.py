@@ -6,94 +6,93 @@ names a group only where every group of that attribute has the minimum size.
 
 import json
 import math
+from collections.abc import Iterable
 
-from fairpanel._panel import Panel
-from fairpanel._ranking import Audit, MakeUp, review_alert
-from fairpanel._votes import VoteTable
+from fairpanel._ranking import Audit, GroupMakeUp, MakeUp, MarginMakeUp, review_alert
 from fairpanel_plugin.alerts import ledger
 from fairpanel_plugin.alerts.ledger import Alert
-from fairpanel_plugin.alerts.shares import Share, shares_of
 from fairpanel_plugin.project import Project
 
 _SHORT = 0.8  # of the target, like the next
 _RECOVERED = 0.9
 _MIN_VOTES = 100
 _MIN_TARGET_VOTES = 20
+_MIN_FINISHED = 20  # tasks; before that, the shares only tell who started first
 _GROWTH = 2  # a share alert that resolved stays shut until the votes have grown so
 
 _WITHHELD = "The details concern a small group, so they are on the manager's page alone."
+_NO_DISPARITY = "The audit no longer finds that the ranking holds a group back."
 
 
 def judge(
-    project: Project, table: VoteTable, panel: Panel, audit: Audit | None, make_up: MakeUp | None
+    project: Project, audit: Audit, make_up: MakeUp | None, *, votes: int, finished: int
 ) -> None:
     """Open and resolve alerts after an audit. Judging the same votes again changes nothing."""
-    _judge_disparity(project, table.n_votes, audit)
-    _judge_shares(project, table.n_votes, shares_of(make_up, project.view().target))
+    _judge_disparity(project, audit, votes)
+    _judge_shares(project, make_up.margins if make_up else (), votes, finished)
 
 
-def _judge_disparity(project: Project, votes: int, audit: Audit | None) -> None:
-    if audit is None or not audit.audited:
-        ledger.record(
-            project, "disparity", {}, ledger.recall(project, "disparity") | {"test": None}
-        )
-        return
-    settings, memory = project.settings, ledger.recall(project, "disparity")
-    question = [settings.score, sorted(audit.audited), settings.min_score]
+def _judge_disparity(project: Project, audit: Audit, votes: int) -> None:
+    memory = ledger.recall(project, "disparity")
+    question = [project.settings.score, sorted(audit.audited)]
     earlier = memory.get("test") if memory.get("question") == question else None
     if earlier is None and audit.alert and ledger.open_alerts(project, "disparity"):
         earlier = {"open": True}  # the finding outlived a change of settings
     test, is_open = review_alert(earlier, votes, audit)
-    alerts = {"disparity": _disparity(audit, settings.min_group)} if is_open else {}
+    alerts = {"disparity": _disparity(audit, project.settings.min_group)} if is_open else {}
     ledger.record(project, "disparity", alerts, {"question": question, "test": test})
 
 
 def _disparity(audit: Audit, least: int) -> Alert:
     if not audit.alert:
         text = "The evidence of a ranking disparity has weakened, but it has not gone."
-        return Alert(text, f"{text} {audit.summary}")
+        return Alert(text, f"{text} {audit.summary}", _NO_DISPARITY)
     sizes = [group.people for group in audit.groups]
     if _has_small([*sizes, audit.people - sum(sizes)], least):
-        return Alert(f"The ranking holds a group back. {_WITHHELD}", audit.summary, withheld=True)
+        text = f"The ranking holds a group back. {_WITHHELD}"
+        return Alert(text, audit.summary, _NO_DISPARITY, withheld=True)
     behind = ", ".join(group.name for group in audit.groups if group.held_back)
     text = f"The ranking by {audit.score} holds back {behind} ({' & '.join(audit.attributes)})."
-    return Alert(f"{text} Check it before you select anyone by it.", audit.summary)
+    return Alert(f"{text} Check it before you select anyone by it.", audit.summary, _NO_DISPARITY)
 
 
-def _judge_shares(project: Project, votes: int, shares: list[Share]) -> None:
-    was_open, least = ledger.open_alerts(project, "share"), project.settings.min_group
-    resolved_at = ledger.recall(project, "share")
+def _judge_shares(
+    project: Project, margins: Iterable[MarginMakeUp], votes: int, finished: int
+) -> None:
+    was_open, resolved_at = ledger.open_alerts(project, "share"), ledger.recall(project, "share")
     alerts = {}
-    for share in shares:
-        key = f"share:{json.dumps([share.attributes, share.values])}"
+    for margin, group in ((m, g) for m in margins for g in m.groups if None not in g.values):
+        key = f"share:{json.dumps([margin.attributes, group.values])}"
         if key in was_open:
-            is_open = share.share < _RECOVERED * share.target
+            is_open = group.vote_share < _RECOVERED * group.target
         else:
-            is_open = _is_short(share, votes) and votes >= _GROWTH * resolved_at.get(key, 0)
+            enough = max(_MIN_VOTES, _GROWTH * resolved_at.get(key, 0))
+            is_open = votes >= enough and finished >= _MIN_FINISHED and _is_short(group, votes)
         if is_open:
-            alerts[key] = _shortfall(share, least)
+            alerts[key] = _shortfall(margin, group, project.settings.min_group)
     resolved_at |= dict.fromkeys(was_open.keys() - alerts.keys(), votes)
     # After a deletion, growth counts from what is left.
     ledger.record(project, "share", alerts, {k: min(at, votes) for k, at in resolved_at.items()})
 
 
-def _is_short(share: Share, votes: int) -> bool:
-    if votes < _MIN_VOTES or votes * share.target < _MIN_TARGET_VOTES:
-        return False
-    line = _SHORT * share.target
-    return share.share < line - math.sqrt(line * (1 - line) / votes)
+def _is_short(group: GroupMakeUp, votes: int) -> bool:
+    """By more than one standard error."""
+    line = _SHORT * group.target
+    expected = votes * group.target >= _MIN_TARGET_VOTES
+    return expected and group.vote_share < line - math.sqrt(line * (1 - line) / votes)
 
 
-def _shortfall(share: Share, least: int) -> Alert:
-    fell = "share of the votes fell below four fifths of its target."
-    name = f"{' & '.join(share.values)} ({' & '.join(share.attributes)})"
+def _shortfall(margin: MarginMakeUp, group: GroupMakeUp, least: int) -> Alert:
+    name = f"{group.name} ({' & '.join(margin.attributes)})"
     private = (
-        f"{name} has {share.share:.0%} of the votes, against a target of {share.target:.0%}. "
+        f"{name} has {group.vote_share:.0%} of the votes, against a target of {group.target:.0%}. "
         "Give this group more tasks, or recruit more of its annotators."
     )
-    if share.people < least or _has_small(share.sizes, least):
-        return Alert(f"A group's {fell} {_WITHHELD}", private, withheld=True)
-    return Alert(f"{name}: this group's {fell} Give it more tasks, or recruit more.", private)
+    withheld = group.people < least or _has_small([g.people for g in margin.groups], least)
+    whose = "A group's" if withheld else f"{name}: this group's"
+    advice = _WITHHELD if withheld else "Give it more tasks, or recruit more."
+    public = f"{whose} share of the votes fell below four fifths of its target. {advice}"
+    return Alert(public, private, f"{whose} share of the votes is no longer too low.", withheld)
 
 
 def _has_small(sizes: list[int], least: int) -> bool:

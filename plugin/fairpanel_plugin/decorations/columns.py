@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 
 from fairpanel._studio.config import LabelConfig
 from fairpanel._studio.controls import YES, split_question
 from fairpanel_plugin.labelling.reading import COLUMN_PREFIX, has_reached_overlap
 from fairpanel_plugin.studio.client import Studio
-from fairpanel_plugin.studio.tasks import read_tasks, update_task
+from fairpanel_plugin.studio.errors import NotFoundError
+from fairpanel_plugin.studio.tasks import Task, read_tasks, update_task
+
+_STATE = "id,is_labeled,overlap,total_annotations,annotations,completed_by,was_cancelled"
 
 
 def label_columns(config: LabelConfig, labels: Mapping[str, str]) -> dict[str, str]:
@@ -31,20 +35,30 @@ def label_columns(config: LabelConfig, labels: Mapping[str, str]) -> dict[str, s
 def write_columns(
     studio: Studio, project: int, task: int, columns: Mapping[str, str], ours: Collection[str]
 ) -> None:
+    replace_columns(studio, project, {task: columns}, ours)
+
+
+def replace_columns(
+    studio: Studio, project: int, wanted: Mapping[int, Mapping[str, str]], ours: Collection[str]
+) -> None:
     """Data is replaced whole, so it is read just before, with storage URLs as they are stored."""
-    for found in read_tasks(studio, project, [task], "id,data"):
-        data = {key: value for key, value in found["data"].items() if key not in ours} | {**columns}
-        if data != found["data"]:
-            update_task(studio, task, data=data)
-    _undo_race(studio, project, task)
+    before = {t["id"]: t for t in read_tasks(studio, project, list(wanted), f"{_STATE},data")}
+    try:
+        for id, task in before.items():
+            data = {key: value for key, value in task["data"].items() if key not in ours}
+            if (data := data | {**wanted[id]}) != task["data"]:
+                with suppress(NotFoundError):
+                    update_task(studio, id, data=data)
+    finally:
+        for task in read_tasks(studio, project, list(before), _STATE):
+            _undo_race(studio, before[task["id"]], task)
 
 
-def _undo_race(studio: Studio, project: int, task: int) -> None:
-    """An update that collides with a Submit puts back the task's older state."""
-    fields = "id,is_labeled,overlap,total_annotations,annotations,completed_by,was_cancelled"
-    for found in read_tasks(studio, project, [task], fields):
-        submitted = sum(not annotation["was_cancelled"] for annotation in found["annotations"])
-        if has_reached_overlap(found) and not found["is_labeled"]:
-            update_task(studio, task, is_labeled=True, total_annotations=submitted)
-        elif found["total_annotations"] != submitted:
-            update_task(studio, task, total_annotations=submitted)
+def _undo_race(studio: Studio, before: Task, task: Task) -> None:
+    """An update that collides with a Submit or a deletion puts back the task's older state."""
+    submitted = sum(not annotation["was_cancelled"] for annotation in task["annotations"])
+    # Below its overlap a task may be finished by skips, or by hand, and that is left alone.
+    reopened = has_reached_overlap(before) and not has_reached_overlap(task)
+    finished = has_reached_overlap(task) or (task["is_labeled"] and not reopened)
+    if (task["is_labeled"], task["total_annotations"]) != (finished, submitted):
+        update_task(studio, task["id"], is_labeled=finished, total_annotations=submitted)

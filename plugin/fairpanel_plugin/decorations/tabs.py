@@ -8,8 +8,10 @@ from fairpanel_plugin.studio.client import Studio
 from fairpanel_plugin.studio.tasks import task_filter
 from fairpanel_plugin.studio.views import delete_view, list_views, save_view
 
+CONTESTED = "contested"  # once made, its filter is the manager's to change
 CONTESTED_BELOW = 0.7
-MOST_NEXT_TASKS = 50
+MOST_NEXT_TABS = 100
+MOST_NEXT_TASKS = 100
 
 Tab = dict[str, Any]
 
@@ -30,7 +32,7 @@ def next_tab(name: str, tasks: Sequence[int]) -> Tab:
 
 
 def set_tabs(studio: Studio, project: int, kept: Documents, wanted: Mapping[str, Tab]) -> None:
-    """Leave exactly the wanted tabs of ours. The Data Manager may drop our mark, so ids are kept."""
+    """Leave exactly the wanted tabs of ours. The Data Manager drops our mark, so ids are kept."""
     known: dict[str, str] = kept.get("tabs", {})
     views = list_views(studio, project)
     ours: dict[str, Any] = {}
@@ -45,8 +47,10 @@ def set_tabs(studio: Studio, project: int, kept: Documents, wanted: Mapping[str,
     ids = {}
     for key, tab in wanted.items():
         view = ours.get(key)
-        if view is None or _shown(view["data"]) != _shown(tab):
-            view = {"id": save_view(studio, project, view and view["id"], tab | {_MARK: key})}
+        if view is None:
+            view = {"id": save_view(studio, project, None, tab | {_MARK: key})}
+        elif key != CONTESTED and _shown(view["data"]) != _shown(tab):
+            save_view(studio, project, view["id"], view["data"] | tab)
         ids[str(view["id"])] = key
     if ids != known:
         kept.put(tabs=ids)

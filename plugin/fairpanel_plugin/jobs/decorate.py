@@ -1,26 +1,42 @@
 """The job that keeps the opt-ins as the settings want them: columns and tabs."""
 
-from fairpanel_plugin.decorations.columns import label_columns, write_columns
+from collections.abc import Iterator
+
+from fairpanel._errors import InputError
+from fairpanel_plugin.decorations.columns import label_columns, replace_columns
 from fairpanel_plugin.decorations.confidence import hide_confidence, show_confidence
-from fairpanel_plugin.decorations.tabs import Tab, contested_tab, next_tab, set_tabs
+from fairpanel_plugin.decorations.tabs import CONTESTED, Tab, contested_tab, next_tab, set_tabs
 from fairpanel_plugin.jobs.context import Job
-from fairpanel_plugin.records import Record
+
+_AT_ONCE = 15  # tasks; about a second between reading their data and the last write
 
 
 def decorate(job: Job) -> float | None:
     if job.state.get("gone") or not job.is_read():
         return None
     job.hold()
-    # Label Studio only takes a model version that some prediction has.
-    has_scores = job.settings.confidence_column and job.mirror.totals().labelled > 0
-    if has_scores:
-        show_confidence(job.studio, job.id, job.kept, job.settings)
-    elif not job.settings.confidence_column:
-        hide_confidence(job.studio, job.id, job.kept)
-    tabs = _next_tabs(job) | ({"contested": contested_tab()} if has_scores else {})
+    try:
+        tabs, refusal = _confidence_tab(job), None
+    except InputError as error:  # another model took the column, which stops nothing else
+        tabs, refusal = {}, error
+    tabs |= _next_tabs(job)
     if tabs or job.kept.get("tabs"):
         set_tabs(job.studio, job.id, job.kept, tabs)
-    return None if _write_label_columns(job) else 0
+    if not _write_label_columns(job):
+        return 0
+    if refusal:
+        raise refusal
+    return None
+
+
+def _confidence_tab(job: Job) -> dict[str, Tab]:
+    if not job.settings.confidence_column:
+        hide_confidence(job.studio, job.id, job.kept)
+        return {}
+    # Label Studio only takes a model version that some prediction has.
+    if job.mirror.totals().labelled:
+        show_confidence(job.studio, job.id, job.kept, job.settings)
+    return {CONTESTED: contested_tab()}
 
 
 def _next_tabs(job: Job) -> dict[str, Tab]:
@@ -33,23 +49,28 @@ def _write_label_columns(job: Job) -> bool:
     ours: list[str] = job.kept.get("columns", [])
     if not (job.settings.label_columns or ours):
         return True
-    for record in job.mirror.all():
-        wanted = _wanted_columns(job, record)
-        if wanted != {key: value for key, value in record.columns.items() if key in ours}:
-            if not wanted.keys() <= set(ours):
-                ours = sorted({*ours, *wanted})
-                job.kept.put(columns=ours)
-            job.hold()
-            write_columns(job.studio, job.id, record.task, wanted, ours)
-            job.reread([record.task], then_check=True)
-            if job.turn_is_over:
-                return False
+    stale = list(_stale_columns(job, ours))
+    ours = sorted({*ours, *(name for _, columns in stale for name in columns)})
+    job.kept.put(columns=ours)  # first, so that no column is ever written and forgotten
+    for at in range(0, len(stale), _AT_ONCE):
+        if at and job.turn_is_over:
+            return False
+        wanted = dict(stale[at : at + _AT_ONCE])
+        job.hold()
+        replace_columns(job.studio, job.id, wanted, ours)
+        job.reread(list(wanted), then_check=True)
     if not job.settings.label_columns:
         job.kept.drop("columns")
     return True
 
 
-def _wanted_columns(job: Job, record: Record) -> dict[str, str]:
-    if job.settings.label_columns and record.finished and record.ours:
-        return label_columns(job.view().config, record.ours[0].labels)
-    return {}
+def _stale_columns(job: Job, ours: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    config = job.view().config
+    for record in job.mirror.all():
+        wanted = {}
+        if job.settings.label_columns and record.finished:
+            if not record.ours and record.answers:
+                continue  # its label is on the way, and brings this job back
+            wanted = label_columns(config, record.ours[0].labels) if record.ours else {}
+        if wanted != {name: value for name, value in record.columns.items() if name in ours}:
+            yield record.task, wanted

@@ -2,17 +2,13 @@
 
 import time
 
-from fairpanel._panel import Panel
-from fairpanel._ranking import OpenTask, next_voters
-from fairpanel._votes import VoteTable
 from fairpanel_plugin.alerts.rules import judge
-from fairpanel_plugin.decorations.tabs import MOST_NEXT_TASKS
+from fairpanel_plugin.decorations.tabs import MOST_NEXT_TABS, MOST_NEXT_TASKS
 from fairpanel_plugin.jobs.context import Job
-from fairpanel_plugin.records import Record
 from fairpanel_plugin.report import history
 from fairpanel_plugin.report.content import figures
 from fairpanel_plugin.report.study import Json, Study
-from fairpanel_plugin.review import Review, gold_of, review
+from fairpanel_plugin.review import gold_of, next_tasks, review, voting_roster
 
 _SHORTEST_REST = 5
 _REST_PER_SECOND = 10  # a slow audit takes a tenth of one worker at most
@@ -25,7 +21,16 @@ def rerank(job: Job) -> None:
     view, records = job.view(), job.mirror.all()
     table = view.table(records)
     panel = view.panel(table)
-    found = review(table, view.roster, panel, job.settings, gold_of(view, records))
+    found = review(table, voting_roster(view), panel, job.settings, gold_of(view, records))
+    finished = [record.task for record in records if record.finished]
+    lists = {}
+    if job.settings.next_tabs:
+        lists = next_tasks(view, found, records, people=MOST_NEXT_TABS, tasks=MOST_NEXT_TASKS)
+    job.hold()
+    judge(job, found.audit, found.make_up, votes=table.n_votes, finished=len(finished))
+    job.state.put(next_tasks=lists)
+    for name in ("alert", "decorate"):  # neither waits for the report's figures
+        job.request(name)
     study = Study(
         table=table,
         panel=panel,
@@ -33,31 +38,15 @@ def rerank(job: Job) -> None:
         fit=fit.fit,
         review=found,
         min_group=job.settings.min_group,
-        finished=[record.task for record in records if record.finished],
+        finished=finished,
         reviewed=[record.task for record in records if view.review(record)],
     )
     content = figures(study) | {"studio_url": job.service.environment.studio_url}
-    next_tasks = _next_tasks(table, panel, found, records) if job.settings.next_tabs else {}
     job.hold()
-    judge(job, table, panel, found.audit, found.make_up)
     _keep(job, content)
     rest = max(_REST_PER_SECOND * (time.monotonic() - started), _SHORTEST_REST)
-    job.state.put(next_tasks=next_tasks, rerank_after=time.time() + rest)
-    for name in ("report", "decorate", "alert"):
-        job.request(name)
-
-
-def _next_tasks(table: VoteTable, panel: Panel, found: Review, records: list[Record]) -> Json:
-    """Someone unscored gets tasks too, or they would never have enough votes for a score."""
-    tasks = [
-        OpenTask(r.task, r.overlap - len(r.answers), voted=list(r.answers), skipped=r.abstained)
-        for r in records
-        if not r.finished
-    ]
-    unscored = set(table.annotators) - set(found.selection.ranking["annotator"])
-    voters = [who for who in (*found.selection.annotators, *unscored) if str(who).isdigit()]
-    lists = next_voters(panel, table.annotators, voters, tasks, limit=MOST_NEXT_TASKS)
-    return {str(who): ids for who, ids in lists.items()}
+    job.state.put(rerank_after=time.time() + rest)
+    job.request("report")
 
 
 def _keep(job: Job, content: Json) -> None:

@@ -1,0 +1,85 @@
+"""The audit's CPU time and memory on large pools, beside a search written with pandas.
+
+python -m benchmarks.audit_speed
+"""
+
+import resource
+import sys
+import time
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+import fairpanel
+from benchmarks.support.fitting import show
+from benchmarks.support.pools import people
+from fairpanel._ranking.disparity import Reranker
+from fairpanel._ranking.search import largest_disparity
+
+SIX = (2, 3, 5, 3, 4, 5)  # groups of each attribute
+REPEATS = 5
+
+
+def pool(size: int, groups: tuple[int, ...]) -> pd.DataFrame:
+    """With a real gap, since the test stops early when there is none."""
+    random = np.random.default_rng(size)
+    frame = people(size, random, {f"x{at:02}_": [1 / n] * n for at, n in enumerate(groups)})
+    return frame.assign(test=random.normal(size=size) - 0.3 * (frame["x00_"] == "x00_0"))
+
+
+def pandas_search(frame: pd.DataFrame) -> tuple[float, tuple[str, ...]]:
+    names, score = list(frame.columns[1:-1]), frame["test"]
+    original, overall = score.rank(ascending=False), (score - score.mean()) / score.std(ddof=0)
+    found = []
+    for subset in (s for size in range(1, len(names) + 1) for s in combinations(names, size)):
+        groups = frame.groupby(list(subset))["test"]
+        spread = groups.transform("std", ddof=0)
+        normalised = ((score - groups.transform("mean")) / spread).where(spread > 0, overall)
+        ranks = normalised.rank(ascending=False)
+        found.append(((ranks * np.log(ranks / original)).sum() / original.sum(), subset))
+    return max(found)
+
+
+def timed(work, repeats: int = REPEATS):
+    """The shortest CPU time, and the result."""
+    times = []
+    for _ in range(repeats):
+        started = time.process_time()
+        result = work()
+        times.append(time.process_time() - started)
+    return min(times), result
+
+
+def whole_audit(frame: pd.DataFrame) -> None:
+    figures = fairpanel.audit(frame, score="test").to_dict()
+    assert figures["alert"]
+    assert figures["permutations"] == 999
+
+
+def main() -> None:
+    frame = pool(7_300, SIX)
+    scored = fairpanel.audit(frame, score="test")._pool
+    ours, found = timed(
+        lambda: largest_disparity(Reranker(scored.scores), scored.people, "optimum")
+    )
+    theirs, (disparity, attributes) = timed(lambda: pandas_search(frame))
+    assert attributes == found.attributes
+    assert abs(disparity - found.disparity) < 1e-4  # the two break ties differently
+    figures = {
+        "exact search, s": ours,
+        "with pandas, s": theirs,
+        "times faster": theirs / ours,
+        "whole audit, s": timed(lambda: whole_audit(frame))[0],
+    }
+    show("7,300 people, 6 attributes", pd.Series(figures), 3)
+    frame = pool(100_000, SIX * 2)
+    seconds = timed(lambda: whole_audit(frame), 1)[0]
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak /= 2**20 if sys.platform == "darwin" else 2**10
+    figures = {"whole audit, s": seconds, "peak memory of the process, MB": peak}
+    show("100,000 people, 12 attributes", pd.Series(figures), 1)
+
+
+if __name__ == "__main__":
+    main()
