@@ -81,3 +81,7 @@ def _write_stored(service: Service, project_id: int, output: Path | None, public
 def _write(report: Report, output: Path | None) -> None:
     with output_stream(output) as stream:
         stream.write(report.document())
+    if report.withholds:
+        click.echo(
+            "Figures that could expose a group are withheld. --private shows them.", err=True
+        )

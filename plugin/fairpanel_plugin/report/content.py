@@ -4,65 +4,85 @@ import time
 
 import numpy as np
 
-from fairpanel._arrays import Flags
 from fairpanel_plugin.report.groups import Breakdown, breakdown
 from fairpanel_plugin.report.labels import label_figures
 from fairpanel_plugin.report.opinions import Opinions
 from fairpanel_plugin.report.pool import distance_to_target, pool_table
 from fairpanel_plugin.report.privacy import Disclosure
-from fairpanel_plugin.report.ranking import ranking_figures
+from fairpanel_plugin.report.ranking import ranking_figures, without_figures
+from fairpanel_plugin.report.steps import Cohort, is_shared, public_cohort, step_of
 from fairpanel_plugin.report.study import Json, Study, figure
 
 FORMAT = 1
 
-_NEARLY_ALL = 0.9  # of the votes
 
-
-def figures(study: Study) -> Json:
-    opinions, audit = Opinions(study), study.review.audit
-    warnings = (*study.panel.warnings, *audit.warnings, *study.review.selection.warnings)
+def figures(study: Study, last: Json | None = None, revision: str = "") -> Json:
+    """`last` is the project's previous result. `revision` changes with its roster or settings."""
+    opinions, review = Opinions(study), study.review
+    last = last if last and last["format"] == FORMAT else None
+    public, step = _public(study, opinions, last, revision)
+    private = _edition(study, opinions, Cohort.of_everyone(study), 1)
+    warnings = (*study.panel.warnings, *review.audit.warnings, *review.selection.warnings)
+    notes = [*study.table.warnings, *(warnings if study.roster is not None else ())]
     return {
         "format": FORMAT,
         "at": time.time(),
         "votes": study.table.n_votes,
         "annotators": int((study.votes > 0).sum()),
         "agreement": opinions.overall_agreement(),
+        "overlaps": any(len(votes.row) > votes.n_rows for votes in study.table.parts),
         "method": study.fit.options.method,
         "balance": list(study.panel.attributes),
         "has_roster": study.roster is not None,
         "min_group": study.min_group,
         "labels": label_figures(study),
-        "public": _edition(study, opinions, study.min_group) | {"notes": [*study.table.warnings]},
-        "private": _edition(study, opinions, 1)
-        | {"notes": [*study.table.warnings, *warnings], "distance": distance_to_target(study)},
+        "public": public | {"notes": [*study.table.warnings]},
+        "private": private | {"notes": notes, "distance": distance_to_target(study)},
+        "step": step,
     }
 
 
-def _edition(study: Study, opinions: Opinions, least: int) -> Json:
+def _public(
+    study: Study, opinions: Opinions, last: Json | None, revision: str
+) -> tuple[Json, Json | None]:
+    """The edition, and the step at which its figures by group stand."""
+    earlier = last["step"] if last else None
+    cohort = public_cohort(study, earlier)
+    edition = _edition(study, opinions, cohort, study.min_group)
+    if not (edition["pool"] or edition["ranking"]["rows"]):
+        return edition, earlier
+    step = step_of(study, cohort) | {"revision": revision}
+    if not (last and earlier) or earlier["revision"] != revision:
+        return edition, step
+    if is_shared(earlier, step, study.min_group):
+        return edition, step
+    held, ranking = last["public"], edition["ranking"]
+    if any(ranking[key] != held["ranking"][key] for key in ("verdict", "held_back")):
+        held = held | {"ranking": without_figures(ranking)}
+    return held | {key: edition[key] for key in ("uncounted", "unlisted")}, earlier
+
+
+def _edition(study: Study, opinions: Opinions, cohort: Cohort, least: int) -> Json:
     """What matters most asks first, since each breakdown that is shown can rule out later ones."""
-    voters = study.votes > 0
-    among = _counted(study, least)
-    disclosure = Disclosure(among, least)
-    ranking = ranking_figures(study, disclosure) if study.review.audit.alert else None
-    found = {name: breakdown(study, [name], among, disclosure) for name in study.attributes}
+    disclosure = Disclosure(cohort.voters, least)
+
+    def divide(names: tuple[str, ...]) -> dict[str, Breakdown | None]:
+        return {name: breakdown(study, [name], cohort.voters, disclosure) for name in names}
+
+    found = divide(study.panel.attributes)
+    urgent = ranking_figures(study, cohort.ranked, disclosure) if study.review.audit.alert else None
+    found |= divide(tuple(name for name in study.attributes if name not in found))
     shown = [groups for groups in found.values() if groups]
     return {
+        "as_of": study.table.n_votes,
         "pool": [pool_table(study, groups, least) for groups in shown],
-        "withheld": [name for name, groups in found.items() if not groups and voters.any()],
-        "leaves_out_newcomers": bool((voters & ~among).any()),
-        "ranking": ranking or ranking_figures(study, disclosure),
+        "withheld": [name for name, groups in found.items() if not groups and study.votes.any()],
+        "uncounted": int(((study.votes > 0) & ~cohort.voters).sum()),
+        "ranking": urgent or ranking_figures(study, cohort.ranked, disclosure),
         "opinions": opinions.figures(shown, least),
         "coverage": _coverage(study, found, least),
-        "unlisted": _unlisted(study, among, disclosure),
+        "unlisted": _unlisted(study, shown, least),
     }
-
-
-def _counted(study: Study, least: int) -> Flags:
-    """Tables of all voters beside tables of the scored would give away the few who differ."""
-    voters: Flags = study.votes > 0
-    scored = voters & study.scored
-    nearly_all = study.votes[scored].sum() >= _NEARLY_ALL * study.votes.sum()
-    return scored if least > 1 and nearly_all else voters
 
 
 def _coverage(study: Study, found: dict[str, Breakdown | None], least: int) -> float | None:
@@ -74,8 +94,11 @@ def _coverage(study: Study, found: dict[str, Breakdown | None], least: int) -> f
     return None if small else figure(make_up.fully_covered)
 
 
-def _unlisted(study: Study, among: Flags, disclosure: Disclosure) -> int | None:
-    """How many voters lack a value that is balanced; None for a number that is withheld."""
+def _unlisted(study: Study, shown: list[Breakdown], least: int) -> int | None:
+    """How many voters lack a balanced value. None if taking them from a row would leave few."""
     lacking = np.array([None in group for group in study.panel.groups])[study.panel.group]
-    people = (study.padded(lacking * 1.0) > 0) & among
-    return int(people.sum()) if not people.any() or disclosure.admit(people) else None
+    people = (study.padded(lacking * 1.0) > 0) & (study.votes > 0)
+    rest = (
+        (row & ~people).sum() for groups in shown for row in groups.members()[-1:] if groups.merged
+    )
+    return None if any(0 < size < least for size in rest) else int(people.sum())

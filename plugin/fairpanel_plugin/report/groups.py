@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairpanel._arrays import Codes, Flags, Floats
-from fairpanel._balance import group_annotators, group_name
-from fairpanel._panel import Panel
+from fairpanel._balance import group_annotators
+from fairpanel._panel import Group, Panel
 from fairpanel_plugin.report.privacy import Disclosure, named_groups
 from fairpanel_plugin.report.study import Study
+from fairpanel_plugin.report.wording import group_label
 
 EVERYONE_ELSE = "everyone else"
 
@@ -22,7 +23,7 @@ class Breakdown:
     """Some people, divided into rows. A row is one group, or all those that were merged."""
 
     attributes: tuple[str, ...]
-    names: tuple[str, ...]  # per row
+    named: tuple[Group, ...]  # the groups with a row of their own, which come first
     row: Codes  # per person, like the next two
     group: Codes  # before merging
     among: Flags
@@ -31,6 +32,11 @@ class Breakdown:
     @property
     def title(self) -> str:
         return " & ".join(self.attributes)
+
+    @property
+    def names(self) -> list[str]:
+        own = [group_label(self.attributes, group) for group in self.named]
+        return own + [EVERYONE_ELSE] * self.merged
 
     def members(self) -> list[Flags]:
         return [self.among & (self.row == row) for row in range(len(self.names))]
@@ -52,11 +58,11 @@ def breakdown(
     sizes = np.bincount(panel.group, among, len(panel.groups)).astype(np.float64)
     most = _MOST_ROWS if disclosure.is_public else _MOST_PRIVATE_ROWS
     named = named_groups(sizes, disclosure.least, most)
-    names = [group_name(group) for group, own in zip(panel.groups, named, strict=True) if own]
+    own = tuple(group for group, kept in zip(panel.groups, named, strict=True) if kept)
     merged = bool(sizes[~named].any())
-    if not names:
+    # A single row would tell everybody's group.
+    if len(own) + merged < 1 + disclosure.is_public:
         return None
-    row = np.where(named, named.cumsum() - 1, len(names) - (not merged)).astype(np.int32)
-    names += [EVERYONE_ELSE] * merged
-    found = Breakdown(panel.attributes, tuple(names), row[panel.group], panel.group, among, merged)
+    row = np.where(named, named.cumsum() - 1, len(own) - (not merged)).astype(np.int32)
+    found = Breakdown(panel.attributes, own, row[panel.group], panel.group, among, merged)
     return found if disclosure.admit(*found.members()) else None

@@ -11,7 +11,7 @@ from fairpanel._panel import Panel
 from fairpanel._votes import Votes, top_class
 from fairpanel_plugin.report.study import Json, Study, figure
 
-_MOST_CLASSES = 10
+_MOST_CLASSES = 8
 _MOST_CONTESTED = 6
 
 
@@ -34,6 +34,7 @@ def label_figures(study: Study) -> Json:
     return {
         "count": sum(int(part.counts.sum()) for part in parts),
         "questions": len({name for part in parts for name in part.votes.questions.unique()}),
+        "reviewed": len(study.reviewed),
         "flipped": sum(int(part.flipped.sum()) for part in parts),
         "scales": [_class_shares(parts[at]) for at in study.main_parts if parts[at].counts.any()],
         "more_scales": len(parts) - len(study.main_parts),
@@ -49,11 +50,12 @@ def _labelled(study: Study) -> Iterator[_Labelled]:
         everyone = Panel.of_everyone(len(table.annotators))
         plain = fit_votes(table, everyone, replace(study.fit.options, fairness="none"))
         before = plain.label(table, everyone)
-    finished = None if study.finished is None else set(study.finished) - set(study.reviewed)
     for votes, *estimates in zip(table.parts, before, after, strict=True):
-        counts = [finished is None or task in finished for task in votes.tasks.tolist()]
+        counts = ~votes.tasks.isin(study.reviewed)
+        if study.finished is not None:
+            counts &= votes.tasks.isin(study.finished)
         tops = (top_class(estimate.probabilities, votes.scale) for estimate in estimates)
-        yield _Labelled(votes, np.array(counts, bool), *tops)
+        yield _Labelled(votes, counts, *tops)
 
 
 def _class_shares(part: _Labelled) -> Json:
@@ -62,12 +64,17 @@ def _class_shares(part: _Labelled) -> Json:
         np.bincount(top[part.counts], minlength=len(classes)) / part.counts.sum()
         for top in (part.before, part.after)
     )
-    commonest = np.sort(np.argsort(-before, kind="stable")[:_MOST_CLASSES])
+    commonest = np.sort(np.argsort(-before - after, kind="stable")[:_MOST_CLASSES])
     rows = [
         {"name": str(classes[k]), "before": figure(before[k]), "after": figure(after[k])}
         for k in commonest
     ]
-    return {"title": scale_title(part.votes), "rows": rows, "more": len(classes) - len(rows)}
+    return {
+        "title": scale_title(part.votes),
+        "rows": rows,
+        "more": len(classes) - len(rows),
+        "flipped": int(part.flipped.sum()),
+    }
 
 
 def scale_title(votes: Votes) -> str:
@@ -88,8 +95,6 @@ def _contested(part: _Labelled) -> Iterator[Json]:
                 "question": str(votes.questions[row]),
                 "split": float(split[row]),
                 "votes": [[classes[k], int(counts[row, k])] for k in np.flatnonzero(counts[row])],
-                "label": classes[part.after[row]],
-                "flipped": bool(part.flipped[row]),
             }
 
 

@@ -14,6 +14,7 @@ from fairpanel_plugin.report.labels import scale_title
 from fairpanel_plugin.report.study import Json, Study, figure
 
 _MOST_DIFFERENCES = 8
+_FEWEST_DIFFERENCES = 3
 
 
 class Opinions:
@@ -34,17 +35,22 @@ class Opinions:
         every = [each for groups in breakdowns for each in self._comparisons(groups)]
         shown = [each for each in every if each["fewest"] >= least]
         differences = [row for each in shown for row in each["differences"]]
+        strongest = _strongest(differences)
+        tables = [table for each in shown if (table := _agreement_table(each, least))]
+        first = [(row["attribute"], row["question"]) for row in strongest if row["clear"]][:1]
         return {
             "compared": len(differences),
-            "differences": _strongest(differences),
-            "agreement": [table for each in shown if (table := _agreement_table(each, least))],
+            "differences": strongest,
+            "agreement": sorted(tables, key=lambda t: (t["attribute"], t["question"]) not in first),
             "withheld": len(shown) < len(every),
         }
 
     def _comparisons(self, groups: Breakdown) -> list[Json]:
-        key = (groups.attributes, groups.names)
+        key = (groups.attributes, groups.named, groups.among.tobytes())
         if key not in self._compared:
-            found = (self._compare(votes, groups) for votes in self._parts if len(groups.names) > 1)
+            counted = (votes.where(groups.among[votes.annotator])[0] for votes in self._parts)
+            comparable = (votes for votes in counted if votes.n_rows and len(groups.names) > 1)
+            found = (self._compare(votes, groups) for votes in comparable)
             self._compared[key] = [each for each in found if each["fewest"]]
         return self._compared[key]
 
@@ -95,7 +101,8 @@ def _strongest(differences: list[Json]) -> list[Json]:
     """Among many intervals some miss zero by luck, so a clear gap must beat a wider one."""
     wider = float(ndtri(1 - 0.025 / max(len(differences), 1)) / ndtri(0.975))
     ranked = sorted(differences, key=_evidence, reverse=True)[:_MOST_DIFFERENCES]
-    return [row | {"clear": _evidence(row) > wider, "likely": _evidence(row) > 1} for row in ranked]
+    rows = [row | {"clear": _evidence(row) > wider} for row in ranked]
+    return [row for at, row in enumerate(rows) if row["clear"] or at < _FEWEST_DIFFERENCES]
 
 
 def _evidence(row: Json) -> float:
@@ -108,4 +115,6 @@ def _agreement_table(comparison: Json, least: int) -> Json | None:
     if any(0 < row["people"] < least for row in rows):
         return None
     known = [{key: row[key] for key in ("name", "alpha")} for row in rows if row["people"]]
+    if all(row["alpha"] is None for row in known):
+        return None
     return {key: comparison[key] for key in ("attribute", "question")} | {"rows": known}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 from urllib.parse import urlsplit
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,7 +14,13 @@ from fairpanel_plugin.project import Project
 from fairpanel_plugin.report import wording
 from fairpanel_plugin.report.study import Json
 from fairpanel_plugin.report.trend import trend_charts
-from fairpanel_plugin.report.verdict import Verdict, verdict
+from fairpanel_plugin.report.verdict import FROM_FILES, IN_A_PROJECT, Places, Verdict, verdict
+
+_NOT_SHARED = ("public", "private", "step")
+_WORDING = (
+    *("agreement_word", "decimal", "joined", "moment", "number"),
+    *("percent", "points", "quoted", "short", "the_groups"),
+)
 
 
 @dataclass(frozen=True)
@@ -24,30 +31,39 @@ class Report:
     history: Sequence[Json] = ()
     alerts: Sequence[Json] | None = None  # files have none to wait for
     tasks_url: str = ""
+    manager_url: str = ""
 
     @property
     def edition(self) -> Json:
-        shared = {k: v for k, v in self.figures.items() if k not in ("public", "private")}
+        shared = {name: value for name, value in self.figures.items() if name not in _NOT_SHARED}
         return shared | dict(self.figures["public" if self.public else "private"])
 
     @property
     def verdict(self) -> Verdict:
-        return verdict(self.edition, self.alerts)
+        return verdict(self.edition, self.alerts, self._places)
+
+    @property
+    def withholds(self) -> bool:
+        parts = (self.edition, self.edition["ranking"], self.edition["opinions"])
+        return any(part["withheld"] for part in parts)
+
+    @property
+    def _places(self) -> Places:
+        return FROM_FILES if self.alerts is None else IN_A_PROJECT
 
     def html(self) -> str:
         """A fragment that carries its own styles, and takes its text colour from the page."""
-        return (
-            _templates()
-            .get_template("report.html")
-            .render(
-                self.edition,
-                title=self.title,
-                public=self.public,
-                verdict=self.verdict,
-                alerts=self.alerts,
-                tasks_url=self.tasks_url,
-                trend=trend_charts(self.history, public=self.public),
-            )
+        page = _templates().get_template("report.html")
+        return page.render(
+            self.edition,
+            title=self.title,
+            public=self.public,
+            verdict=self.verdict,
+            places=self._places,
+            alerts=self.alerts,
+            tasks_url=self.tasks_url,
+            manager_url=self.manager_url,
+            trend=trend_charts(self.history, public=self.public),
         )
 
     def document(self) -> str:
@@ -70,9 +86,14 @@ def stored_report(project: Project, *, public: bool) -> Report | None:
         }
         for _, alert in sorted(project.kept.get("alerts", {}).items())
     ]
-    tasks_url = f"{figures['studio_url']}/projects/{project.id}/data"
     return Report(
-        project.title, figures, public, project.kept.get("history", []), alerts, tasks_url
+        project.title,
+        figures,
+        public,
+        history=project.kept.get("history", []),
+        alerts=_distinct(alerts),
+        tasks_url=f"{figures['studio_url']}/projects/{project.id}/data",
+        manager_url=_manager_url(project) if public else "",
     )
 
 
@@ -90,16 +111,33 @@ def studio_columns(report: Report, project: int) -> dict[str, str]:
     return {"project": name, "verdict": report.verdict.sentence, "report": inside.html()}
 
 
+def _distinct(alerts: list[Json]) -> list[Json]:
+    """Alerts about small groups read alike, and their number would count those groups."""
+    return list({alert["text"]: alert for alert in alerts}.values())
+
+
+def _manager_url(project: Project) -> str:
+    service = project.store.service
+    base = service.get("manager_url") or service.get("public_url", "")
+    return f"{base}/projects/{project.id}" if base.startswith(("http://", "https://")) else ""
+
+
+class _Templates(Environment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Jinja would take `row.clear` for the method of that name, which is always true."""
+        if isinstance(obj, dict):
+            return obj.get(attribute, self.undefined(obj=obj, name=attribute))
+        return super().getattr(obj, attribute)
+
+
 @cache
 def _templates() -> Environment:
-    templates = Environment(
+    templates = _Templates(
         loader=PackageLoader("fairpanel_plugin.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = (wording.percent, wording.points, wording.agreement_word, wording.moment)
-    filters += (wording.quoted, wording.joined, counted)  # type: ignore[assignment]
-    templates.filters |= {each.__name__: each for each in filters}
+    templates.filters |= {name: getattr(wording, name) for name in _WORDING} | {"counted": counted}
     return templates

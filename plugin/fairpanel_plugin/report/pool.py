@@ -11,7 +11,7 @@ _SHORT = 0.8  # of the target
 
 def pool_table(study: Study, groups: Breakdown, least: int) -> Json:
     people, votes = groups.sums(groups.among), groups.sums(study.votes)
-    votes /= votes.sum()
+    votes /= max(votes.sum(), 1)
     balanced = set(groups.attributes) <= set(study.panel.attributes)
     target = _target(study, groups, least) if balanced else np.full(len(people), np.nan)
     short = votes < _SHORT * target
@@ -42,7 +42,7 @@ def _needed(people: Floats, votes: Floats, target: Floats) -> Floats:
     """From the rows as shown, since the exact number would tell the sizes of merged groups."""
     steered = (target > 0) & ~np.isclose(target, votes)
     size = (people[steered] / target[steered]).max(initial=0)
-    return np.where(steered, np.round(size * target - people), 0)
+    return np.where(steered, np.round(size * target - people).clip(0), 0)
 
 
 def _target(study: Study, groups: Breakdown, least: int) -> Floats:

@@ -1,36 +1,35 @@
 """Which groups of people a report may give figures for."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from fairpanel._arrays import Flags, Floats
 
-_EXACT = 1e-9
+_EXACT = 1e-7
+_MOST_TRIES = 5_000
 
 
 class Disclosure:
     """The sets of people that an edition has given figures for so far.
 
     A reader can add and subtract figures, and so gets one for every linear combination of those
-    sets. If a combination covers only some people, their leverages sum to at least one. So while
-    the largest `least - 1` leverages sum to less, no combination covers fewer than `least` people.
+    sets. None of these may cover fewer than `least` people.
     """
 
     def __init__(self, everyone: Flags, least: int) -> None:
         self.least = least
-        self._columns = [everyone * 1.0] if everyone.sum() >= least else []
+        self._sets = [everyone] if everyone.sum() >= least else []
 
     @property
     def is_public(self) -> bool:
         return self.least > 1
 
-    def admit(self, *sets: Flags | Floats) -> bool:
-        """Note the sets as shown, unless that gives a small group away. A set may be weighted."""
-        if not self.is_public:
-            return True
-        columns = [*self._columns, *(members * 1.0 for members in sets)]
-        if np.sort(_leverages(columns))[1 - self.least :].sum() > 1 - _EXACT:
+    def admit(self, *sets: Flags) -> bool:
+        """Note the sets as shown, unless that gives a small group away."""
+        if self.is_public and _isolates_few(np.column_stack([*self._sets, *sets]), self.least):
             return False
-        self._columns = columns
+        self._sets += sets
         return True
 
 
@@ -44,7 +43,40 @@ def named_groups(sizes: Floats, least: int, most: int) -> Flags:
     return np.isin(np.arange(len(sizes)), largest_first[:count])
 
 
-def _leverages(columns: list[Floats]) -> Floats:
-    basis, strength, _ = np.linalg.svd(np.column_stack(columns), full_matrices=False)
-    leverages: Floats = (basis[:, strength > 1e-7 * strength.max(initial=0)] ** 2).sum(axis=1)
-    return leverages
+def _isolates_few(members: Flags, least: int) -> bool:
+    """`members` is people by sets. A search that grows too long counts as a yes."""
+    packed = np.packbits(members, axis=1)
+    _, first, sizes = np.unique(packed, axis=0, return_index=True, return_counts=True)
+    cells, small = members[first] * 1.0, sizes < least  # a cell's people are in the same sets
+    basis = _combinations_within(cells, small)
+    leverage = (basis**2).sum(axis=1)
+    order = np.argsort(-leverage)
+    suspects = _suspects(leverage[order].tolist(), sizes[small][order].tolist(), least - 1)
+    return any(
+        tries > _MOST_TRIES or np.linalg.norm(basis[order[chosen]], 2) > 1 - _EXACT
+        for tries, chosen in enumerate(suspects)
+    )
+
+
+def _combinations_within(cells: Floats, small: Flags) -> Floats:
+    """An orthonormal basis of the combinations that cover nobody in a large cell."""
+    strength, weights = np.linalg.eigh(cells[~small].T @ cells[~small])
+    covered = cells[small] @ weights[:, strength < _EXACT]
+    basis, strength, _ = np.linalg.svd(covered, full_matrices=False)
+    return basis[:, strength > _EXACT]
+
+
+def _suspects(leverage: list[float], sizes: list[int], room: int) -> Iterator[list[int]]:
+    """Sets of cells with `room` people at most, and with leverages that might yet sum to one.
+
+    Those of any set that a combination isolates do. The leverages come in falling order.
+    """
+    stack: list[tuple[list[int], float, int]] = [([], 0.0, room)]
+    while stack:
+        chosen, total, left = stack.pop()
+        for at in range(chosen[-1] + 1 if chosen else 0, len(sizes)):
+            if total + left * leverage[at] < 1 - _EXACT:
+                break
+            if sizes[at] <= left:
+                yield [*chosen, at]
+                stack.append(([*chosen, at], total + leverage[at], left - sizes[at]))

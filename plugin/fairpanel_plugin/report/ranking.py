@@ -2,32 +2,45 @@
 
 import numpy as np
 
-from fairpanel._arrays import Floats
+from fairpanel._arrays import Flags, Floats
 from fairpanel._ranking import Rate
 from fairpanel._ranking.ranks import chance_of_selection
 from fairpanel_plugin.report.groups import Breakdown, breakdown
 from fairpanel_plugin.report.privacy import Disclosure
 from fairpanel_plugin.report.study import Json, Study, figure
 
+_NO_FIGURES: Json = {"rows": [], "p_value": None, "gap": None, "reranking": None}
 
-def ranking_figures(study: Study, disclosure: Disclosure) -> Json:
+
+def ranking_figures(study: Study, among: Flags, disclosure: Disclosure) -> Json:
     audit = study.review.audit
     about = {name: getattr(audit, name) for name in ("score", "people", "unscored", "selected")}
     about |= {"verdict": audit.verdict, "audited": list(audit.audited)}
-    groups = audit.strongest and breakdown(study, audit.strongest, study.scored, disclosure)
-    behind = {group.name for group in audit.groups if group.held_back}
-    held_back = [name for name in groups.names if name in behind] if groups else []
-    if not groups or len(groups.names) < 2 or (audit.alert and not held_back):
-        return about | {"withheld": bool(audit.strongest) and disclosure.is_public, "rows": []}
+    groups = breakdown(study, audit.strongest, among, disclosure) if audit.strongest else None
+    held_back = _held_back(study, groups) if groups else []
+    if not groups or (audit.alert and not held_back):
+        hidden = bool(audit.strongest) and disclosure.is_public
+        return about | _NO_FIGURES | {"withheld": hidden, "held_back": []}
+    rows = _rows(study, groups, held_back, disclosure)
     return about | {
-        "withheld": False,
+        "withheld": not rows,
         "title": groups.title,
-        "p_value": audit.p_value,
         "held_back": held_back,
-        "rows": _rows(study, groups, held_back, disclosure),
-        "gap": _gap(study, disclosure),
+        "rows": rows,
+        "p_value": audit.p_value if rows else None,
+        "gap": _gap(study, among, disclosure),
         "reranking": _reranking(study, disclosure.least),
     }
+
+
+def without_figures(ranking: Json) -> Json:
+    return ranking | _NO_FIGURES | {"withheld": True}
+
+
+def _held_back(study: Study, groups: Breakdown) -> list[str]:
+    behind = {group.values for group in study.review.audit.groups if group.held_back}
+    rows = zip(groups.named, groups.names, strict=False)  # the merged row is no group
+    return [name for values, name in rows if values in behind]
 
 
 def _rows(
@@ -36,7 +49,7 @@ def _rows(
     people = groups.sums(groups.among)
     before, after = (groups.sums(chosen) for chosen in _chosen(study))
     # Members can work out the ranking. "No woman is in its top half" would sort that half.
-    if disclosure.is_public and any(np.minimum(n, people - n).min() < 1 for n in (before, after)):
+    if disclosure.is_public and np.minimum(before, people - before).min() < 1:
         return []
     rates = [Rate.of(*counts) for counts in zip(people, before, strict=True)]
     return [
@@ -62,10 +75,10 @@ def _chosen(study: Study) -> tuple[Floats, Floats]:
     return before, shortlisted if review.selection.reranked else before
 
 
-def _gap(study: Study, disclosure: Disclosure) -> float | None:
+def _gap(study: Study, among: Flags, disclosure: Disclosure) -> float | None:
     """It follows from the groups' sizes, so it is shown only where they are."""
     gap = study.review.audit.smallest_gap
-    groups = gap and breakdown(study, [gap.attribute], study.scored, disclosure)
+    groups = gap and breakdown(study, [gap.attribute], among, disclosure)
     if not (gap and groups) or (groups.merged and disclosure.is_public):
         return None
     return figure(gap.selection_gap)
@@ -74,9 +87,9 @@ def _gap(study: Study, disclosure: Disclosure) -> float | None:
 def _reranking(study: Study, least: int) -> Json | None:
     """When few are moved, the change in the mean score would tell who they are."""
     selection = study.review.selection
-    means = selection.mean_score_before, selection.mean_score_after
-    if not selection.reranked or means[0] is None or means[1] is None:
+    before, after = selection.mean_score_before, selection.mean_score_after
+    if not selection.reranked or before is None or after is None:
         return None
     if selection.moved < least and least > 1:
         return {"moved": None}
-    return {"moved": selection.moved, "before": means[0], "after": means[1]}
+    return {"moved": selection.moved, "before": before, "after": after}

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from fairpanel_plugin.report.study import Json
-from fairpanel_plugin.report.wording import percent
+from fairpanel_plugin.report.wording import decimal, number, percent
 
 _SERIES = (
-    ("votes", "Votes", "{:,}".format),
-    ("agreement", "Agreement", "{:.2f}".format),
-    ("flipped", "Labels changed by balancing", percent),
-    ("distance", "Votes away from the target", percent),
+    ("votes", "Votes", number),
+    ("agreement", "Agreement", decimal),
+    ("flipped", "Labels changed", percent),
+    ("distance", "Votes off target", percent),
 )
 _PRIVATE = "distance"
 

@@ -1,10 +1,12 @@
 """Figures as a reader without statistics wants them."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 _MOST_NAMED = 3
 _LONGEST_NAME = 80
+_SAYS_NOTHING = re.compile(r"[\W\d]*(to[\W\d]*)?|.|yes|no|true|false|other|none|low|high", re.I)
 _AGREEMENT = ((0.8, "high"), (0.6, "good"), (0.4, "moderate"), (0.2, "low"))
 
 
@@ -15,12 +17,20 @@ def percent(share: float | None) -> str:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
+def number(value: float) -> str:
+    return f"{value:,}"
+
+
+def decimal(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")
+
+
 def points(difference: float) -> str:
     return f"{round(100 * difference):+d}".replace("-", "−").replace("+0", "0")
 
 
 def agreement_word(alpha: float) -> str:
-    return next((word for least, word in _AGREEMENT if alpha >= least), "very low")
+    return next((word for least, word in _AGREEMENT if round(alpha, 2) >= least), "very low")
 
 
 def moment(at: float) -> str:
@@ -28,8 +38,27 @@ def moment(at: float) -> str:
     return f"{time.day} {time:%b %Y, %H:%M} UTC"
 
 
+def group_label(attributes: Sequence[str], values: Sequence[str | None]) -> str:
+    """A value such as `1` or `yes` means nothing without its attribute."""
+    return " & ".join(map(_value_label, attributes, values))
+
+
+def _value_label(attribute: str, value: str | None) -> str:
+    if value is None:
+        return f"{attribute} not given"
+    return f"{attribute}: {value}" if _SAYS_NOTHING.fullmatch(short(value)) else value
+
+
+def short(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+
+
 def quoted(name: str) -> str:
-    return f"“{name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + '…'}”"
+    return f"“{short(name)}”"
+
+
+def the_groups(names: Sequence[str]) -> str:
+    return f"the group{'s' * (len(names) > 1)} {joined([quoted(name) for name in names])}"
 
 
 def joined(names: Sequence[str]) -> str:
