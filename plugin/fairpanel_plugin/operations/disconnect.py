@@ -28,7 +28,7 @@ def disconnect_project(service: Service, project: int, *, remove: bool = False) 
     exists = _still_exists(service.studio, stored)
     if stored.connection() is None and not (remove and exists):
         raise InputError(f"Project {project} is not connected.")
-    with _paused(service, stored):
+    with paused(service, stored):
         if exists:
             remove_webhooks(service.studio, project)
             set_tabs(service.studio, project, stored.kept, {})
@@ -54,7 +54,7 @@ def _still_exists(studio: Studio, stored: ProjectStore) -> bool:
 
 
 @contextmanager
-def _paused(service: Service, stored: ProjectStore) -> Iterator[None]:
+def paused(service: Service, stored: ProjectStore) -> Iterator[None]:
     """No job writes meanwhile. If the work fails, the project stays connected."""
     secret = stored.secret()
     stored.deactivate()

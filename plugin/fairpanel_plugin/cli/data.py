@@ -1,0 +1,98 @@
+"""`backup`, `restore` and `forget`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from fairpanel._errors import InputError
+from fairpanel._input.files import open_file
+from fairpanel._limits import MAX_FILE_BYTES
+from fairpanel._names import counted
+from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.cli.aggregate import output_stream
+from fairpanel_plugin.cli.progress import await_labels
+from fairpanel_plugin.cli.service import service_command
+from fairpanel_plugin.operations.backup import make_backup, read_backup
+from fairpanel_plugin.operations.forget import forget_annotator
+from fairpanel_plugin.operations.restore import Restored, restore_backup
+
+_file_argument = click.argument(
+    "file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+)
+
+
+@click.command()
+@_file_argument
+@service_command
+def backup(service: Service, file: Path) -> None:
+    """Save every roster, setting and history to FILE; - is standard output."""
+    made = make_backup(service.store)
+    if not made.projects:  # a nightly backup of a wiped Redis must not replace the good one
+        raise InputError("No project is connected, so there is nothing to back up.")
+    earlier = os.umask(0o077)
+    try:
+        with output_stream(file) as stream:
+            stream.write(made.text())
+    finally:
+        os.umask(earlier)
+    click.echo(
+        f"Saved {counted(len(made.projects), 'project')}. The file holds the rosters and the "
+        "alerts' addresses, so keep it private.",
+        err=True,
+    )
+
+
+@click.command()
+@_file_argument
+@click.option("--yes", "-y", is_flag=True, help="Replace settings and labels that differ.")
+@click.option("--no-wait", is_flag=True, help="Return at once, and let the workers label.")
+@service_command
+def restore(service: Service, file: Path, yes: bool, no_wait: bool) -> None:
+    """Connect the projects of a backup again; - reads standard input."""
+    piped = click.get_binary_stream("stdin").read(MAX_FILE_BYTES + 1) if str(file) == "-" else None
+    saved = read_backup(file if piped is None else open_file(piped, "standard input"))
+    outcomes = restore_backup(service, saved, replace=yes)
+    for outcome in outcomes:
+        _tell(service, outcome, wait=not no_wait)
+    if refused := sum(outcome.refusal is not None for outcome in outcomes):
+        raise InputError(f"Left out {refused:,} of {counted(len(outcomes), 'project')}.")
+
+
+@click.command()
+@click.argument("annotator")
+@service_command
+def forget(service: Service, annotator: str) -> None:
+    """Erase the attributes of ANNOTATOR, an e-mail or user id, from all that fairpanel holds."""
+    done = forget_annotator(service, annotator)
+    if done.projects:
+        click.echo(f"Erased from the roster of project {', '.join(map(str, done.projects))}.")
+    for project in done.targets:
+        click.echo(f"The target of project {project} names a group that is now empty. Change it.")
+    if not done.files_rewritten:
+        raise InputError(
+            "Redis would not rewrite its files, which may still hold the attributes. Have its "
+            "administrator run BGREWRITEAOF and BGSAVE."
+        )
+    if not done.projects:
+        raise InputError(
+            f"No roster has {annotator!r}. Check the spelling. Redis has rewritten its files, so "
+            "nothing is left of earlier rosters either."
+        )
+    click.echo(
+        "Redis has rewritten its files. Older backups and your own roster files still hold the "
+        "attributes: make a new backup, and delete the old ones."
+    )
+
+
+def _tell(service: Service, outcome: Restored, *, wait: bool) -> None:
+    name = f"Project {outcome.project.id}, {outcome.project.title!r}"
+    if outcome.refusal:
+        click.echo(f"{name}, is not restored. {outcome.refusal}", err=True)
+        return
+    click.echo(f"{name}, is restored.")
+    if outcome.advice:
+        click.echo(f"Warning: {outcome.advice}", err=True)
+    if wait:
+        status = await_labels(service, outcome.project.id)
+        click.echo(f"{status.labelled:,} of {counted(status.finished, 'finished task')} labelled.")

@@ -1,0 +1,121 @@
+"""The backup file: all that Label Studio cannot give back. It holds no token or webhook secret."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from fairpanel._errors import InputError
+from fairpanel._input.files import Source, open_file
+from fairpanel._roster import Roster
+from fairpanel._target import Target
+from fairpanel_plugin.settings import Settings
+from fairpanel_plugin.store import ProjectStore, Store
+from fairpanel_plugin.store.inventory import stored_projects
+
+FORMAT = 1
+
+Json = dict[str, Any]
+
+
+class Kept(BaseModel):
+    """The shapes that a restore relies on. Whatever else a project keeps passes through."""
+
+    model_config = ConfigDict(extra="allow")
+
+    history: list[Json] = []
+    alerts: dict[str, Json] = {}
+    outbox: list[Json] = []
+
+
+class SavedProject(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: int = Field(ge=1)
+    title: str
+    created_at: str
+    settings: Settings
+    roster: Json | None
+    gold: list[dict[str, str]]
+    kept: Kept
+
+    @field_validator("roster")
+    @classmethod
+    def _is_a_roster(cls, stored: Json | None) -> Json | None:
+        return stored if stored is None else _loadable(Roster, stored)
+
+    @field_validator("settings")
+    @classmethod
+    def _has_a_sound_target(cls, settings: Settings) -> Settings:
+        if settings.target is not None:
+            _loadable(Target, settings.target)
+        return settings
+
+
+class Backup(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    kind: Literal["fairpanel backup"]
+    format: int
+    made_at: str
+    members: dict[str, str]  # Label Studio no longer lists those who left, and their votes stay
+    reports_project: Json | None
+    projects: list[SavedProject]
+
+    def text(self) -> str:
+        return self.model_dump_json(exclude_unset=True) + "\n"
+
+
+def make_backup(store: Store) -> Backup:
+    saved = (_saved(store.project(project)) for project in stored_projects(store))
+    return Backup(
+        kind="fairpanel backup",
+        format=FORMAT,
+        made_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        members=store.members(),
+        reports_project=store.service.get("reports_project"),
+        projects=[project for project in saved if project],
+    )
+
+
+def read_backup(source: Source) -> Backup:
+    file = open_file(source)
+    stored = file.json() if file.is_json else None
+    if not isinstance(stored, dict) or stored.get("kind") != "fairpanel backup":
+        raise InputError(f"{file.name} is not a file that `fairpanel backup` wrote.")
+    if isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
+        raise InputError(
+            f"{file.name} has format {stored['format']}, and this fairpanel reads format "
+            f"{FORMAT}. Upgrade fairpanel."
+        )
+    try:
+        return Backup.model_validate(stored)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"]))
+        raise InputError(f"{file.name} is damaged at {where}: {fault['msg']}.") from None
+
+
+def _saved(project: ProjectStore) -> SavedProject | None:
+    connection = project.connection()
+    if connection is None:  # disconnected a moment ago
+        return None
+    return SavedProject(
+        id=project.id,
+        title=project.state.get("title", f"Project {project.id}"),
+        created_at=connection.created_at,
+        settings=connection.settings,
+        roster=connection.roster,
+        gold=list(connection.gold),
+        kept=Kept(**project.kept.all()),
+    )
+
+
+def _loadable(kind: type[Roster] | type[Target], stored: Json) -> Json:
+    try:
+        loaded = kind.from_dict(stored)
+        if isinstance(loaded, Roster):
+            loaded.attributes()
+    except (KeyError, TypeError, ValueError, IndexError):
+        raise ValueError(f"this is no {kind.__name__.lower()}") from None
+    return stored

@@ -1,0 +1,97 @@
+"""Erasing one person's attributes from every roster, and from all that was worked out from them."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fairpanel._names import annotator_key, fold
+from fairpanel._roster import Roster
+from fairpanel._target import Target
+from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.operations.disconnect import paused
+from fairpanel_plugin.project import drop_cached
+from fairpanel_plugin.settings import Connection
+from fairpanel_plugin.store import ProjectStore, Store
+from fairpanel_plugin.store.inventory import stored_projects
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    projects: list[int]  # whose rosters had the person
+    targets: list[int]  # those whose target names a group that only this person was in
+    files_rewritten: bool
+
+
+def forget_annotator(service: Service, annotator: str) -> Forgotten:
+    """Needs no Label Studio. Their votes stay, and count like those of anyone not on the roster."""
+    store = service.store
+    names = _names_of(store, annotator)
+    projects, targets = [], []
+    for project in map(store.project, stored_projects(store)):
+        if _is_on_roster(project.connection(), names):
+            projects.append(project.id)
+            if _forget_in(service, project, names):
+                targets.append(project.id)
+    drop_cached()
+    # Even with no match: an earlier roster, or a run that was cut short, may be in the files.
+    return Forgotten(projects, targets, store.rewrite_files())
+
+
+def _names_of(store: Store, annotator: str) -> set[str]:
+    """A roster may have them by e-mail, by user id, or by both."""
+    key = annotator_key(annotator)
+    pairs = ({id, annotator_key(email)} - {""} for id, email in store.members().items())
+    return {key}.union(*(pair for pair in pairs if key in pair))
+
+
+def _is_on_roster(connection: Connection | None, names: set[str]) -> bool:
+    if connection is None or connection.roster is None:
+        return False
+    return len(Roster.from_dict(connection.roster).missing(names)) < len(names)
+
+
+def _forget_in(service: Service, project: ProjectStore, names: set[str]) -> bool:
+    """Returns whether the target names a group that nobody is in any more."""
+    secret = project.secret()
+    with paused(service, project):  # or a running job could store a fit of the old roster
+        connection = project.connection()
+        if connection is None or connection.roster is None:
+            return False
+        before = after = Roster.from_dict(connection.roster)
+        for name in names:
+            after = after.without(name)
+        vanished = _values(before) - _values(after)
+        # The roster goes last, so that a run that is cut short is finished by the next.
+        _drop_derived(project, vanished)
+        project.save(replace(connection, roster=after.to_dict()))
+    if secret:
+        project.activate(secret)
+        service.store.schedule.request("sync", project.id)
+    return bool(_target_groups(connection) & set(map(fold, vanished)))
+
+
+def _values(roster: Roster) -> set[str]:
+    return set(roster.cells.to_numpy().ravel()) - {""}
+
+
+def _target_groups(connection: Connection) -> set[str]:
+    target = connection.settings.target
+    margins = Target.from_dict(target).margins if target else ()
+    return {fold(value) for margin in margins for group in margin.shares for value in group}
+
+
+def _drop_derived(project: ProjectStore, vanished: set[str]) -> None:
+    """The fit and the report can be rebuilt. Alerts stay open, with their public text for now."""
+    title = project.state.get("title")
+    project.clear()
+    project.state.put(**{"title": title} if title else {})
+    quoted = [json.dumps(value) for value in vanished]
+
+    def unnamed(entries: dict[str, Any]) -> dict[str, Any]:
+        return {k: v for k, v in entries.items() if not any(value in k for value in quoted)}
+
+    kept = project.kept.all()
+    changes = {name: unnamed(kept[name]) for name in ("alerts", "watch:share") if name in kept}
+    for alert in changes.get("alerts", {}).values():
+        alert["private"] = alert["public"]
+    project.kept.put(**changes)
