@@ -1,4 +1,4 @@
-"""Excel workbooks, read into rows of text."""
+"""Excel workbooks, read into rows of text and written from them."""
 
 import io
 import warnings
@@ -6,6 +6,8 @@ import zipfile
 from collections.abc import Iterator
 from datetime import datetime, time
 from typing import Any
+
+import pandas as pd
 
 from fairpanel._errors import InputError
 from fairpanel._input.files import File
@@ -27,6 +29,25 @@ def read_sheets(file: File) -> Iterator[list[list[str]]]:
         raise InputError(
             f"{file.name} is damaged, or is not an Excel workbook. Save it as .xlsx or as CSV."
         ) from error
+
+
+def workbook_of(frame: pd.DataFrame) -> bytes:
+    """The columns as one sheet. Every cell is text, so none is a formula."""
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    book, stream = Workbook(), io.BytesIO()
+    sheet = book.active
+    for row, values in enumerate([frame.columns, *frame.to_numpy()], 1):
+        for column, value in enumerate(values, 1):
+            if text := ILLEGAL_CHARACTERS_RE.sub("", str(value)):
+                sheet.cell(row, column, text).data_type = "s"
+    for cell in sheet[1]:
+        cell.style = "Headline 3"
+        sheet.column_dimensions[cell.column_letter].width = 36 if cell.column == 1 else 18
+    sheet.freeze_panes = "B2"
+    book.save(stream)
+    return stream.getvalue()
 
 
 def _open(file: File) -> Any:

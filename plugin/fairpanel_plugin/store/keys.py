@@ -21,6 +21,10 @@ def attempts(client: str) -> str:
     return f"fairpanel:attempts:{client}"
 
 
+def session(digest: str) -> str:
+    return f"fairpanel:session:{digest}"  # string, which expires: notes for the next page
+
+
 class ProjectKeys:
     def __init__(self, project: int) -> None:
         prefix = f"fairpanel:project:{project}"

@@ -1,0 +1,109 @@
+"""Logging in with the admin secret, and refusing forms that another site sent.
+
+The cookie is a random token. Its session and its forms' token are derived from it and from the
+admin secret, so a new secret logs everyone out.
+"""
+
+import hmac
+import re
+import secrets
+from typing import Any
+
+from flask import Response, abort, g, redirect, request, url_for
+
+from fairpanel._limits import MAX_SMALL_FILE_BYTES
+from fairpanel_plugin.store.sessions import SESSION_SECONDS, Session
+from fairpanel_plugin.web.manager.pages import page, service
+from fairpanel_plugin.web.secret import admin_secret
+
+COOKIE = "fairpanel_session"
+MOST_ATTEMPTS = 10
+ATTEMPT_MINUTES = 5
+
+_OPEN = ("manager.login", "manager.log_in")
+_LOGIN_BYTES = 4096
+_FORM_BYTES = MAX_SMALL_FILE_BYTES + 2**16  # the largest roster, and the form around it
+_OWN_PATH = re.compile(r"(/[\w.-]+)+", re.ASCII)
+_HEADERS = {
+    # The report carries its own styles.
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self' 'unsafe-inline'; img-src 'self'; "
+        "form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def guard() -> Any:
+    if request.endpoint == "manager.static":
+        return None
+    _identify(request.cookies.get(COOKIE) or secrets.token_urlsafe(32))
+    g.notes = g.session.notes()
+    if g.notes is None and request.endpoint not in _OPEN:
+        back = request.script_root + request.path if request.method == "GET" else None
+        return redirect(url_for(".login", next=back), 303)
+    if request.method == "POST":
+        limit = _LOGIN_BYTES if request.endpoint in _OPEN else _FORM_BYTES
+        request.max_content_length = request.max_form_memory_size = limit
+        if not _same(request.form.get("csrf", ""), g.csrf):
+            abort(403, "This form has expired. Go back, reload the page and try again.")
+    return None
+
+
+def protect(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    if "token" in g:
+        response.headers["Cache-Control"] = "no-store"
+        if g.token != request.cookies.get(COOKIE):
+            secure = _origin().startswith("https:")
+            response.set_cookie(
+                COOKIE, g.token, SESSION_SECONDS, secure=secure, httponly=True, samesite="Lax"
+            )
+    return response
+
+
+def login() -> Any:
+    return page("login") if g.notes is None else _onwards()
+
+
+def log_in() -> Any:
+    store, client = service().store, request.remote_addr or ""
+    if store.count_attempt(client, 60 * ATTEMPT_MINUTES) > MOST_ATTEMPTS:
+        error = f"Too many attempts. Wait {ATTEMPT_MINUTES} minutes, then try again."
+        return page("login", error=error, status=429)
+    if not _same(request.form.get("secret", "").strip(), admin_secret(service().environment)):
+        return page("login", error="That is not the admin secret.", status=401)
+    store.forget_attempts(client)
+    _identify(secrets.token_urlsafe(32))  # someone else may have chosen the earlier token
+    g.session.open()
+    store.service.put(manager_url=_origin() + request.script_root)  # for the links in alerts
+    return _onwards()
+
+
+def log_out() -> Any:
+    g.session.close()
+    return redirect(url_for(".login"), 303)
+
+
+def _identify(token: str) -> None:
+    key = hmac.digest(token.encode(), admin_secret(service().environment).encode(), "sha256")
+    session, g.seal = (hmac.digest(key, use, "sha256").hex() for use in (b"session", b"seal"))
+    # Anyone may see the login form, so its token must not let them test guesses of the secret.
+    g.csrf = hmac.digest(token.encode(), b"csrf", "sha256").hex()
+    g.token, g.session = token, Session(service().store.redis, session)
+
+
+def _origin() -> str:
+    """The browser's own word for our address, which a proxy leaves as it is."""
+    origin = request.origin or ""
+    return origin if origin.startswith(("http://", "https://")) else request.host_url.rstrip("/")
+
+
+def _onwards() -> Any:
+    wanted = request.args.get("next", "")
+    return redirect(wanted if _OWN_PATH.fullmatch(wanted) else url_for(".index"), 303)
+
+
+def _same(given: str, expected: str) -> bool:
+    return bool(expected) and hmac.compare_digest(given.encode(), expected.encode())

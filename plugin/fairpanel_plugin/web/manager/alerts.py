@@ -1,0 +1,71 @@
+"""Open alerts, where they go, and which are muted. No address is shown: it may hold a password."""
+
+from dataclasses import replace
+from typing import Any
+
+from flask import request
+
+from fairpanel._errors import InputError
+from fairpanel_plugin.alerts.delivery import (
+    check_destinations,
+    destination_id,
+    destination_name,
+    send_test,
+)
+from fairpanel_plugin.alerts.ledger import KINDS
+from fairpanel_plugin.web.manager.changes import connected
+from fairpanel_plugin.web.manager.pages import done, page, service
+
+
+def alerts(
+    id: int, error: Exception | str = "", tested: list[tuple[str, bool]] | None = None
+) -> Any:
+    project = connected(id)
+    failing = project.state.get("undelivered", {})
+    destinations = [
+        (destination_id(url), destination_name(url), destination_id(url) in failing)
+        for url in project.settings.notify
+    ]
+    return page(
+        "alerts",
+        error=error,
+        project=project,
+        open=list(project.kept.get("alerts", {}).values()),
+        kinds=KINDS,
+        destinations=destinations,
+        tested=tested or [],
+    )
+
+
+def add_destination(id: int) -> Any:
+    urls = [*connected(id).settings.notify, request.form.get("address", "").strip()]
+    try:
+        check_destinations(list(dict.fromkeys(urls)))
+    except InputError as error:
+        return alerts(id, error)
+    _change(id, notify=list(dict.fromkeys(urls)))
+    return done("alerts", "The destination is added. Send a test alert to try it.", id=id)
+
+
+def remove_destination(id: int) -> Any:
+    unwanted = request.form.get("destination")
+    _change(id, notify=[u for u in connected(id).settings.notify if destination_id(u) != unwanted])
+    return done("alerts", "The destination is removed.", id=id)
+
+
+def choose_alerts(id: int) -> Any:
+    _change(id, muted=[kind for kind in KINDS if kind not in request.form.getlist("send")])
+    return done("alerts", "Your choice is saved.", id=id)
+
+
+def send_test_alert(id: int) -> Any:
+    tested = send_test(service(), connected(id))
+    return alerts(id, "" if tested else "Add a destination first.", tested)
+
+
+def _change(id: int, **changes: Any) -> None:
+    """Without Label Studio, since it being down is a time to mute or redirect alerts."""
+    store, connection = service().store, connected(id).connection
+    store.project(id).save(replace(connection, settings=connection.settings.changed(**changes)))
+    for job in ("alert", "report"):
+        store.schedule.request(job, id)

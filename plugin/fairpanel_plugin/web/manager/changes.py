@@ -1,0 +1,97 @@
+"""A project's roster and settings as they stand, and the one way in which the page changes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from flask import request
+
+from fairpanel._errors import InputError
+from fairpanel._input.files import File, open_file
+from fairpanel._limits import MAX_SMALL_FILE_BYTES
+from fairpanel._names import counted
+from fairpanel._roster import Roster
+from fairpanel_plugin.operations.connect import (
+    connect_project,
+    find_project,
+    plan_connection,
+    set_overlap,
+    stored_connection,
+    tasks_that_would_reopen,
+)
+from fairpanel_plugin.project import Project
+from fairpanel_plugin.settings import Settings
+from fairpanel_plugin.studio.projects import ProjectInfo
+from fairpanel_plugin.web.manager.pages import confirm, service
+
+
+@dataclass(frozen=True)
+class Setup:
+    id: int
+    title: str
+    settings: Settings
+    roster: Roster | None = None
+    gold: Sequence[dict[str, str]] = ()
+    revision: str = ""  # empty until the project is connected
+
+
+def connected(id: int) -> Project:
+    return Project(service().store, id)
+
+
+def setup_of(id: int) -> Setup:
+    """A project that is not connected has the default settings."""
+    stored = stored_connection(service(), id)
+    if stored is None:
+        return Setup(id, find_project(service(), id).title, Settings())
+    roster = Roster.from_dict(stored.roster) if stored.roster else None
+    return Setup(id, connected(id).title, stored.settings, roster, stored.gold, stored.revision)
+
+
+def check_unchanged(setup: Setup) -> None:
+    """A form that has stood open must not undo what was done since, least of all an erasure."""
+    if request.form.get("revision") != setup.revision:
+        raise InputError(
+            "This project was changed after you opened the page, so nothing was saved. Open the "
+            "page again, and repeat your change."
+        )
+
+
+def apply(setup: Setup, overlap: int | None = None) -> str | None:
+    """Returns what to fix if webhooks will not arrive. Changes nothing until all is confirmed."""
+    plan = plan_connection(service(), setup.id, setup.settings, setup.roster, setup.gold)
+    stored = stored_connection(service(), setup.id)
+    if stored and stored.created_at != plan.info.created_at:
+        raise InputError("This project was deleted, and another has its id. Disconnect it first.")
+    if plan.replaces_labels:
+        confirm(
+            "labels",
+            "Replace the labels that are there?",
+            "This project holds labels that fairpanel made earlier with other settings. They will "
+            "be made again with the settings that you chose. No vote is changed.",
+            "Replace the labels",
+        )
+    overlap = None if overlap == plan.info.overlap else overlap
+    if overlap:
+        _confirm_reopening(plan.info, overlap)
+    advice = connect_project(service(), plan)
+    if overlap:
+        set_overlap(service(), setup.id, overlap)
+    return advice
+
+
+def uploaded() -> File:
+    upload = request.files.get("file")
+    if upload is None or not upload.filename:
+        raise InputError("Choose a file first.")
+    return open_file(upload.read(), upload.filename, MAX_SMALL_FILE_BYTES)
+
+
+def _confirm_reopening(info: ProjectInfo, overlap: int) -> None:
+    if reopened := tasks_that_would_reopen(service(), info, overlap):
+        confirm(
+            "overlap",
+            f"Reopen {counted(reopened, 'finished task')}?",
+            f"They have fewer than {overlap} votes. They go back to the annotators, and have no "
+            "label until the missing votes are in. The votes that they have are kept.",
+            "Reopen the tasks",
+        )

@@ -1,0 +1,38 @@
+"""The doctor's findings, and a new token for Label Studio."""
+
+from itertools import groupby
+from typing import Any
+
+from flask import request
+
+from fairpanel._errors import InputError
+from fairpanel_plugin.operations.doctor import Finding, examine
+from fairpanel_plugin.studio.projects import check_token
+from fairpanel_plugin.web.manager.changes import connected
+from fairpanel_plugin.web.manager.pages import REFUSALS, done, page, service
+
+
+def checks(error: Exception | str = "") -> Any:
+    findings: list[Finding] = []
+    try:
+        findings += examine(service(), request.args.get("project", type=int))
+    except REFUSALS as failure:  # what was found until then still helps
+        error = error or failure
+    sections = [
+        (id, connected(id).title if id else "", list(found))
+        for id, found in groupby(findings, lambda finding: finding.project)
+    ]
+    faults = sum(finding.level != "ok" for finding in findings)
+    return page("checks", error=error, sections=sections, faults=faults)
+
+
+def replace_token() -> Any:
+    token = request.form.get("token", "").strip()
+    try:
+        if not token:
+            raise InputError("Paste the token first.")
+        check_token(service().studio_with(token))
+    except REFUSALS as error:
+        return checks(f"The token was not changed. {error}")
+    service().replace_token(token)
+    return done("checks", "Label Studio accepts the token, and fairpanel now uses it.")

@@ -1,0 +1,72 @@
+"""Files to download: labels, the roster's template, the report and a backup."""
+
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+from io import BytesIO, TextIOWrapper
+from tempfile import TemporaryFile
+from typing import Any, TextIO
+
+import pandas as pd
+from flask import request, send_file
+
+from fairpanel._errors import InputError
+from fairpanel._input.spreadsheet import write_csv
+from fairpanel._input.workbook import workbook_of
+from fairpanel._names import annotator_key
+from fairpanel._output import TEXT, write_labels
+from fairpanel._roster import Roster
+from fairpanel_plugin.operations.backup import make_backup
+from fairpanel_plugin.operations.export import project_labels
+from fairpanel_plugin.report.page import stored_report
+from fairpanel_plugin.studio.projects import list_members
+from fairpanel_plugin.web.manager.changes import connected, setup_of
+from fairpanel_plugin.web.manager.pages import service
+
+_SUGGESTED_COLUMNS = ["gender", "age", "region"]
+
+
+def labels_file(id: int, format: str) -> Any:
+    labels = project_labels(connected(id), unfinished="unfinished" in request.args)
+    write = partial(write_labels, labels, format=format, details="details" in request.args)
+    return text_file(f"labels-{id}.{format}", write)
+
+
+def template_file(id: int, format: str) -> Any:
+    table = _template(setup_of(id).roster, list_members(service().studio))
+    name = f"roster-{id}.{format}"
+    if format == "csv":
+        return text_file(name, partial(write_csv, table), for_excel=True)
+    return send_file(BytesIO(workbook_of(table)), as_attachment=True, download_name=name)
+
+
+def report_file(id: int) -> Any:
+    """The edition that every member of Label Studio can read, since a file gets passed on."""
+    report = stored_report(connected(id), public=True)
+    if report is None:
+        raise InputError("There is no report yet. The first one follows the first labels.")
+    return text_file(f"report-{id}.html", lambda stream: stream.write(report.document()))
+
+
+def backup_file() -> Any:
+    text = make_backup(service().store).text()
+    return text_file(f"fairpanel-backup-{date.today()}.json", lambda stream: stream.write(text))
+
+
+def text_file(name: str, write: Callable[[TextIO], object], *, for_excel: bool = False) -> Any:
+    """Written whole before the first byte is sent, so that a failure gives no cut-off file."""
+    stream = TextIOWrapper(TemporaryFile(), **TEXT)  # noqa: SIM115 (the response closes it)
+    stream.write("\ufeff" if for_excel else "")  # without it, Excel does not read UTF-8
+    write(stream)
+    stream.seek(0)
+    return send_file(stream.detach(), as_attachment=True, download_name=name)  # type: ignore[arg-type]
+
+
+def _template(roster: Roster | None, members: dict[str, str]) -> pd.DataFrame:
+    """The roster as it stands, and an empty row for each member whom it lacks."""
+    cells = pd.DataFrame(columns=_SUGGESTED_COLUMNS) if roster is None else roster.cells
+    known = set(map(annotator_key, cells.index))
+    new = sorted(
+        email for id, email in members.items() if known.isdisjoint([id, annotator_key(email)])
+    )
+    return cells.reindex([*cells.index, *new], fill_value="").reset_index(names="annotator")

@@ -1,0 +1,69 @@
+"""What every view needs: the service, a page, a note for the next one, and a question first."""
+
+from typing import Any
+
+from flask import Blueprint, current_app, g, redirect, render_template, request, url_for
+from redis import RedisError
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+from fairpanel._errors import InputError
+from fairpanel._limits import MAX_SMALL_FILE_BYTES
+from fairpanel._names import counted
+from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.studio.errors import StudioError
+from fairpanel_plugin.web.manager import wording
+
+# What a form is shown again for, with all that was typed into it.
+REFUSALS = (InputError, StudioError)
+
+
+class UnconfirmedError(Exception):
+    def __init__(self, **shown: Any) -> None:
+        self.shown = shown
+
+
+def register(routes: Blueprint) -> None:
+    for function in (counted, wording.plain, wording.ago, wording.number):
+        routes.add_app_template_filter(function)
+    routes.add_app_template_global(wording.STATES, "STATES")  # type: ignore[arg-type]
+    routes.register_error_handler(UnconfirmedError, lambda error: page("confirm", **error.shown))
+    for kind in (*REFUSALS, RedisError, HTTPException):
+        routes.register_error_handler(kind, _error_page)
+
+
+def service() -> Service:
+    found: Service = current_app.extensions["fairpanel"]
+    return found
+
+
+def page(name: str, *, error: Exception | str = "", status: int = 0, **values: Any) -> Any:
+    """With `refresh` the page reloads itself, and keeps its notes until it stops doing so."""
+    notes = g.get("notes") or []
+    if notes and not values.get("refresh"):
+        g.session.leave()
+    text = render_template(f"{name}.html", error=str(error), notes=notes, **values)
+    return text, status or (502 if isinstance(error, StudioError) else 422 if error else 200)
+
+
+def done(view: str, note: str, warning: str | None = None, **values: Any) -> Any:
+    g.session.leave(("ok", note), *([("warning", warning)] if warning else []))
+    return redirect(url_for(f".{view}", **values), 303)
+
+
+def confirm(topic: str, question: str, consequence: str, button: str) -> None:
+    """Returns once the manager has agreed. Until then they get a page that sends the form again."""
+    if topic not in request.form.getlist("confirmed"):
+        raise UnconfirmedError(topic=topic, question=question, detail=consequence, button=button)
+
+
+def _error_page(error: Exception) -> Any:
+    if isinstance(error, RedisError):
+        g.notes = None
+        text = "fairpanel's database, Redis, does not answer. Try again in a moment."
+        return page("error", error=text, status=503)
+    if isinstance(error, RequestEntityTooLarge):
+        text = f"That is too large. A file can have up to {MAX_SMALL_FILE_BYTES // 2**20} MB."
+        return page("error", error=text, status=413)
+    if isinstance(error, HTTPException):
+        return page("error", error=error.description or error.name, status=error.code or 500)
+    return page("error", error=error)

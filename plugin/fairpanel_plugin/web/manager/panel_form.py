@@ -1,0 +1,106 @@
+"""The part of the settings form that shapes the panel: what to balance, shares and ranges."""
+
+from werkzeug.datastructures import MultiDict
+
+from fairpanel._errors import InputError
+from fairpanel._input.options import parse_bins
+from fairpanel._input.shares import Entry, build_target
+from fairpanel._input.target import parse_target
+from fairpanel._names import column_key, fold
+from fairpanel._numbers import number_text
+from fairpanel._target import Margin, Target
+from fairpanel_plugin.settings import Settings
+from fairpanel_plugin.web.manager.columns import Column, margins_of, with_margins
+
+Form = MultiDict[str, str]
+
+
+def panel_fields(settings: Settings, columns: list[Column]) -> Form:
+    """A column's fields are named by its position, and each share by its group's."""
+    form: Form = MultiDict(("balance", name) for name in settings.balance)
+    edges = {column_key(name): each for name, each in settings.bins.items()}
+    rest = list(margins_of(settings))
+    for at, column in enumerate(columns):
+        if (chosen := edges.get(column_key(column.name))) is not None:
+            form[f"bins-{at}"] = ", ".join(map(number_text, chosen)) or "none"
+        if margin := _margin_of(column, settings):
+            rest.remove(margin)
+            shares = {fold(group): share for (group,), share in margin.shares.items()}
+            for place, group in enumerate(map(fold, column.groups)):
+                if group in shares:
+                    form[f"share-{at}-{place}"] = number_text(round(100 * shares[group], 2))
+    form["joint"] = str(Target(tuple(rest)))
+    return form
+
+
+def read_panel(form: Form, settings: Settings, columns: list[Column]) -> Settings:
+    """Shares that were not touched keep all their digits, so that no label is written again."""
+    before, balance = panel_fields(settings, columns), _balance(form, settings)
+    bins, margins, rest = dict(settings.bins), [], list(margins_of(settings))
+    for at, column in enumerate(columns):
+        stored = _margin_of(column, settings)
+        rest = [margin for margin in rest if margin != stored]
+        if (edges := _text(form, f"bins-{at}")) != _text(before, f"bins-{at}"):
+            # The shares on the form are for the old ranges.
+            bins = {
+                name: e for name, e in bins.items() if column_key(name) != column_key(column.name)
+            }
+            bins |= {column.name: _edges(column, edges)} if edges else {}
+        elif column.name in balance:
+            typed = _shares(form, at, column)
+            unchanged = typed == _shares(before, at, column)
+            margins += filter(None, [stored if unchanged else _margin(column, typed)])
+    if (joint := _text(form, "joint")) != before["joint"]:
+        margins += parse_target(joint, balance).margins if joint else ()
+    else:
+        ticked = set(map(column_key, balance))
+        margins += (m for m in rest if ticked.issuperset(map(column_key, m.attributes)))
+    _check_one_share_each(margins)
+    order = margins_of(settings)
+    margins.sort(key=lambda margin: order.index(margin) if margin in order else len(order))
+    return with_margins(settings.changed(balance=balance, bins=bins), margins)
+
+
+def _balance(form: Form, settings: Settings) -> list[str]:
+    ticked = form.getlist("balance")
+    return list(dict.fromkeys([*(name for name in settings.balance if name in ticked), *ticked]))
+
+
+def _margin_of(column: Column, settings: Settings) -> Margin | None:
+    """The column's own shares, if the form has a field for each."""
+    groups = set(map(fold, column.groups)) if column.is_listable else set()
+    for margin in margins_of(settings):
+        is_own = list(map(column_key, margin.attributes)) == [column_key(column.name)]
+        if is_own and all(fold(group) in groups for (group,) in margin.shares):
+            return margin
+    return None
+
+
+def _shares(form: Form, at: int, column: Column) -> dict[str, str]:
+    typed = ((group, _text(form, f"share-{at}-{n}")) for n, group in enumerate(column.groups))
+    return {group: text for group, text in typed if text}
+
+
+def _margin(column: Column, shares: dict[str, str]) -> Margin | None:
+    entries = [
+        Entry((column.name,), (group,), f"{text.removesuffix('%').strip()}%", "The target")
+        for group, text in shares.items()
+    ]
+    return build_target(entries).margins[0] if entries else None
+
+
+def _edges(column: Column, text: str) -> tuple[float, ...]:
+    try:
+        return parse_bins(f"edges={text.replace(';', ',')}")["edges"]
+    except (InputError, KeyError):
+        raise InputError(f"Write the ranges of {column.name} as numbers, like 30, 50.") from None
+
+
+def _check_one_share_each(margins: list[Margin]) -> None:
+    named = [tuple(sorted(map(column_key, margin.attributes))) for margin in margins]
+    if len(set(named)) < len(named):
+        raise InputError("A column has shares in its own fields and in the text. Keep one of them.")
+
+
+def _text(form: Form, name: str) -> str:
+    return form.get(name, "").strip()

@@ -1,0 +1,77 @@
+"""The list of projects, one project's status and report, connecting and disconnecting."""
+
+from typing import Any
+
+from flask import g, redirect, request, url_for
+from markupsafe import Markup
+
+from fairpanel_plugin.operations.connect import stored_connection
+from fairpanel_plugin.operations.disconnect import disconnect_project
+from fairpanel_plugin.operations.status import Status, all_statuses, project_status
+from fairpanel_plugin.report.page import project_report, stored_report
+from fairpanel_plugin.report.publish import is_reports_project
+from fairpanel_plugin.report.verdict import Verdict
+from fairpanel_plugin.studio.projects import list_projects
+from fairpanel_plugin.web.manager.changes import apply, connected, setup_of
+from fairpanel_plugin.web.manager.pages import REFUSALS, done, page, service
+
+
+def index() -> Any:
+    statuses = all_statuses(service().store)
+    shown = {"connected": [(status, _verdict(status.id)) for status in statuses]}
+    try:
+        listed = list_projects(service().studio)
+    except REFUSALS as error:
+        return page("index", error=error, status=200, others=None, **shown)
+    taken = {status.id for status in statuses}
+    others = [info for info in listed if info.id not in taken and not is_reports_project(info)]
+    return page("index", others=others, **shown)
+
+
+def overview(id: int) -> Any:
+    if stored_connection(service(), id) is None:
+        return redirect(url_for(".roster", id=id))
+    project = connected(id)
+    status = project_status(project)
+    workers = service().store.schedule.workers()
+    is_working = bool(workers["fast"] and workers["slow"])
+    return page(
+        "overview",
+        project=project,
+        now=status,
+        is_working=is_working,
+        refresh=is_working and _is_catching_up(status),
+        has_report=_verdict(id) is not None,
+        report=Markup(project_report(project, public=False)),
+    )
+
+
+def connect(id: int) -> Any:
+    return done("overview", "The project is connected.", apply(setup_of(id)), id=id)
+
+
+def leaving(id: int) -> Any:
+    return page("disconnect", project=connected(id))
+
+
+def disconnect(id: int) -> Any:
+    title, remove = connected(id).title, request.form.get("labels") == "remove"
+    disconnect_project(service(), id, remove=remove)
+    rest = "All that fairpanel wrote is removed" if remove else "Its labels stay in Label Studio"
+    return done("index", f"“{title}” is disconnected. {rest}.")
+
+
+def _verdict(id: int) -> Verdict | None:
+    report = stored_report(connected(id), public=False)
+    return report.verdict if report else None
+
+
+def _is_catching_up(status: Status) -> bool:
+    """After a change, until the report shows it. A busy project alone reloads nobody's page."""
+    if status.state in ("failing", "deleted"):
+        return False
+    if status.state == "reading" or _verdict(status.id) is None:
+        return True
+    schedule = service().store.schedule
+    has_work = schedule.is_running(status.id) or any(of == status.id for _, of in schedule.ready())
+    return bool(g.notes) and (status.state == "labelling" or has_work)
