@@ -1,20 +1,16 @@
 """Where groups differ, and how well they agree within and between themselves."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
 
-from fairpanel._diagnostics import agreement, group_differences
+from fairpanel._diagnostics import agreement
 from fairpanel._panel import Panel
 from fairpanel._votes import Votes
+from fairpanel_plugin.report.differences import differences, strongest
 from fairpanel_plugin.report.groups import Breakdown
 from fairpanel_plugin.report.labels import scale_title
 from fairpanel_plugin.report.study import Json, Study, figure
-
-_MOST_DIFFERENCES = 8
-_FEWEST_DIFFERENCES = 3
 
 
 class Opinions:
@@ -34,13 +30,13 @@ class Opinions:
     def figures(self, breakdowns: list[Breakdown], least: int) -> Json:
         every = [each for groups in breakdowns for each in self._comparisons(groups)]
         shown = [each for each in every if each["fewest"] >= least]
-        differences = [row for each in shown for row in each["differences"]]
-        strongest = _strongest(differences)
+        gaps = [row for each in shown for row in each["differences"]]
+        listed = strongest(gaps)
         tables = [table for each in shown if (table := _agreement_table(each, least))]
-        first = [(row["attribute"], row["question"]) for row in strongest if row["clear"]][:1]
+        first = [(row["attribute"], row["question"]) for row in listed if row["clear"]][:1]
         return {
-            "compared": len(differences),
-            "differences": strongest,
+            "compared": len(gaps),
+            "differences": listed,
             "agreement": sorted(tables, key=lambda t: (t["attribute"], t["question"]) not in first),
             "withheld": len(shown) < len(every),
         }
@@ -58,7 +54,6 @@ class Opinions:
         table = replace(self._table, parts=(votes,))
         panel = groups.panel(len(table.annotators))
         about = {"attribute": groups.title, "question": scale_title(votes)}
-        differences = group_differences(table, panel).dropna().to_dict("records")
         alphas = [
             {
                 "name": groups.names[int(row["group"][0])] if row["among"] == "within" else None,
@@ -70,7 +65,7 @@ class Opinions:
         ]
         return about | {
             "fewest": _fewest_compared(votes, panel),
-            "differences": [about | row for row in _differences(differences, votes, groups)],
+            "differences": [about | row for row in differences(table, groups)],
             "alphas": alphas,
         }
 
@@ -84,30 +79,6 @@ def _fewest_compared(votes: Votes, panel: Panel) -> int:
         shared = ((own > 0) & (own < size))[votes.row]
         sides += [np.bincount(votes.annotator[shared & side]) for side in (member, ~member)]
     return min((int(np.count_nonzero(side)) for side in sides if side.any()), default=0)
-
-
-def _differences(rows: list[Json], votes: Votes, groups: Breakdown) -> Iterator[Json]:
-    """With two classes or two groups, one row mirrors another and is left out."""
-    people = groups.sums(groups.among)
-    mirrored = int(groups.merged or people[1] >= people[0]) if len(people) == 2 else None
-    for row in rows:
-        at = int(row["group"][0])
-        if at != mirrored and (votes.n_classes != 2 or row["difference"] >= 0):
-            bounds = {name: figure(row[name]) for name in ("difference", "lower", "upper")}
-            yield {"group": groups.names[at], "label": str(row["class"]), **bounds}
-
-
-def _strongest(differences: list[Json]) -> list[Json]:
-    """Among many intervals some miss zero by luck, so a clear gap must beat a wider one."""
-    wider = float(ndtri(1 - 0.025 / max(len(differences), 1)) / ndtri(0.975))
-    ranked = sorted(differences, key=_evidence, reverse=True)[:_MOST_DIFFERENCES]
-    rows = [row | {"clear": _evidence(row) > wider} for row in ranked]
-    return [row for at, row in enumerate(rows) if row["clear"] or at < _FEWEST_DIFFERENCES]
-
-
-def _evidence(row: Json) -> float:
-    margin = max(row["upper"] - row["difference"], row["difference"] - row["lower"], 1e-4)
-    return float(abs(row["difference"]) / margin)
 
 
 def _agreement_table(comparison: Json, least: int) -> Json | None:

@@ -136,7 +136,6 @@ def _templates() -> Environment:
         loader=PackageLoader("fairpanel_plugin.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.filters |= {name: getattr(wording, name) for name in _WORDING} | {"counted": counted}

@@ -11,7 +11,7 @@ from fairpanel_plugin.bootstrap import Service
 from fairpanel_plugin.studio import reports
 from fairpanel_plugin.studio.client import Studio
 from fairpanel_plugin.studio.errors import NotFoundError, UnavailableError
-from fairpanel_plugin.studio.projects import ProjectInfo, get_project, update_project
+from fairpanel_plugin.studio.projects import ProjectInfo, get_project, list_projects, update_project
 from fairpanel_plugin.studio.tasks import update_task
 
 Hold = Callable[[], None]  # called before each write; raises if the job is no longer ours
@@ -29,7 +29,7 @@ def publish_report(service: Service, project: int, columns: dict[str, str], hold
     task = _write(studio, home.id, data, hold)
     for info in spare:
         _clear(studio, info.id, project, hold, keep_project=False)
-    tab = reports.first_tab(studio, home.id)
+    tab = reports.first_tab(studio, home.id, hold)
     return f"{studio.url}/projects/{home.id}/data?tab={tab}&task={task}"
 
 
@@ -45,8 +45,8 @@ def _key(project: int) -> str:
 
 def _homes(service: Service) -> list[ProjectInfo]:
     """The stored id finds one that was renamed, and the title those that Redis does not know."""
-    found = {info.id: info for info in reports.titled_projects(service.studio)}
-    homes = {id: info for id, info in found.items() if is_reports_project(info)}
+    found = {info.id: info for info in list_projects(service.studio, title=reports.TITLE)}
+    homes = {id: info for id, info in found.items() if _is_titled_home(info)}
     stored = service.store.service.get("reports_project")
     if stored and stored["id"] not in homes:
         with suppress(NotFoundError):
@@ -54,7 +54,15 @@ def _homes(service: Service) -> list[ProjectInfo]:
             # An id may be reused, and someone may have put the project to a use of their own.
             if info.created_at == stored["created_at"] and is_reports_project(info):
                 homes[info.id] = info
+    if not homes and not stored:  # renamed, and then Redis was wiped
+        homes = {
+            info.id: info for info in list_projects(service.studio) if is_reports_project(info)
+        }
     return [homes[id] for id in sorted(homes)]
+
+
+def _is_titled_home(info: ProjectInfo) -> bool:
+    return info.title == reports.TITLE and is_reports_project(info)
 
 
 def _build_home(service: Service, hold: Hold) -> list[ProjectInfo]:
@@ -78,7 +86,10 @@ def _write(studio: Studio, home: int, data: dict[str, str], hold: Hold) -> int:
     found = reports.find_reports(studio, home, data["key"])
     if not found:
         hold()
-        return reports.create_report(studio, home, data)
+        reports.create_report(studio, home, data)
+        found = reports.find_reports(studio, home, data["key"])  # another worker's too
+    if not found:
+        raise UnavailableError("Label Studio does not list the report that it just created.")
     first, *repeats = found
     for task in repeats:
         hold()

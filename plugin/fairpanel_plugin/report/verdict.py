@@ -10,6 +10,7 @@ from fairpanel_plugin.report.wording import percent, quoted, short, the_groups
 
 _LOW_AGREEMENT = 0.2
 _ENOUGH_LABELS = 20
+_NOTABLE_GAP = 0.03  # a crowd can show smaller ones, which change few labels
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,8 @@ def _shortfall(content: Json, tone: Literal["act", "watch"]) -> Verdict | None:
 
 
 def _unbalanced(content: Json, places: Places) -> Verdict | None:
-    clear = [row["attribute"] for row in content["opinions"]["differences"] if row["clear"]]
+    gaps = (row for row in content["opinions"]["differences"] if row["clear"])
+    clear = [row["attribute"] for row in gaps if abs(row["difference"]) >= _NOTABLE_GAP]
     name = next((short(name) for name in clear if name not in content["balance"]), None)
     if name is None:
         return None

@@ -1,13 +1,13 @@
 """The project that holds the reports, one task for each."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from fairpanel_plugin.studio.client import Studio
 from fairpanel_plugin.studio.errors import NotFoundError
-from fairpanel_plugin.studio.projects import ProjectInfo, list_projects
 from fairpanel_plugin.studio.tasks import Task, read_page, task_filter
-from fairpanel_plugin.studio.views import list_views, save_view
+from fairpanel_plugin.studio.views import delete_view, list_views, save_view
 
 TITLE = "fairpanel reports"
 MARK = "fairpanel_report"
@@ -42,10 +42,6 @@ _TAB = {
 }
 
 
-def titled_projects(studio: Studio) -> list[ProjectInfo]:
-    return [info for info in list_projects(studio, title=TITLE) if info.title == TITLE]
-
-
 def create_project(studio: Studio) -> None:
     body = {"title": TITLE, "description": _DESCRIPTION, "label_config": CONFIG}
     studio.request("POST", "/api/projects/", body=body)
@@ -56,10 +52,16 @@ def delete_project(studio: Studio, project: int) -> None:
         studio.request("DELETE", f"/api/projects/{project}/")
 
 
-def first_tab(studio: Studio, project: int) -> int:
+def first_tab(studio: Studio, project: int, before_write: Callable[[], None]) -> int:
     """Makes one, without the columns that mean nothing here, if the project has none."""
-    tabs = [int(view["id"]) for view in list_views(studio, project)]
-    return min(tabs) if tabs else save_view(studio, project, None, _TAB)
+    tabs = sorted(list_views(studio, project), key=lambda view: view["id"])
+    if not tabs:
+        before_write()
+        return save_view(studio, project, None, _TAB)
+    for repeat in (tab for tab in tabs[1:] if tab["data"] == _TAB):  # two workers made one each
+        before_write()
+        delete_view(studio, repeat["id"])
+    return int(tabs[0]["id"])
 
 
 def find_reports(studio: Studio, project: int, key: str) -> list[Task]:
@@ -73,8 +75,8 @@ def is_empty(studio: Studio, project: int) -> bool:
     return not read_page(studio, project, include="id", size=1).tasks
 
 
-def create_report(studio: Studio, project: int, data: dict[str, Any]) -> int:
-    return int(studio.request("POST", "/api/tasks/", body={"project": project, "data": data})["id"])
+def create_report(studio: Studio, project: int, data: dict[str, Any]) -> None:
+    studio.request("POST", "/api/tasks/", body={"project": project, "data": data})
 
 
 def delete_report(studio: Studio, task: int) -> None:
