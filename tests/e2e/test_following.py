@@ -101,7 +101,7 @@ def test_a_reviewer_overrides_and_an_excluded_account_is_ignored(project, run, c
 
     rude_share(project, task, 0)
     assert project.shares(task)["unsure"] == 1
-    assert f"{task},unsure,2," in run("export", project.id)
+    assert f"{task},label,unsure,2," in run("export", project.id)
 
 
 def test_our_predictions_never_count_once_converted_to_annotations(project, crowd, store):

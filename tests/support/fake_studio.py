@@ -1,0 +1,159 @@
+"""Label Studio's API in memory, for speed, for huge projects and for faults hard to cause.
+
+It holds one project, and knows only the calls that labelling makes.
+"""
+
+import json
+import re
+from bisect import bisect_right
+from collections import Counter
+from datetime import UTC, datetime
+from itertools import count
+
+import httpx
+
+from fairpanel_plugin.jobs import runner
+from fairpanel_plugin.project import resync
+from fairpanel_plugin.sandbox.crowd import choices
+from fairpanel_plugin.settings import Connection, Settings
+from fairpanel_plugin.studio.client import Studio
+from tests.support.projects import CONFIG
+
+PROJECT = 1
+_CREATED_AT = "2026-01-01T00:00:00Z"
+_LONG_AGO = "2026-01-01T00:00:00.000000Z"
+
+
+class FakeStudio:
+    def __init__(self, service, *, config=CONFIG, overlap=3, people=9):
+        self.service = service
+        self.config = config
+        self.overlap = overlap
+        self.people = people
+        self.tasks = {}
+        self.requests = Counter()  # by "METHOD path", without ids
+        self.writes = 0  # predictions created, imported or updated
+        self.largest_page = 10_000
+        self.interfere = lambda request: None  # may answer instead, or raise
+        self._ids = count(1)
+        self._order = []
+        self._task_of = {}
+        studio = Studio("http://127.0.0.1:9", "0" * 40)
+        studio._http._transport, studio._http._mounts = httpx.MockTransport(self._handle), {}
+        service.studio_with = lambda token: studio
+
+    def connect(self, roster=None, **settings):
+        stored = self.service.store.project(PROJECT)
+        roster = None if roster is None else roster.to_dict()
+        stored.save(Connection(PROJECT, _CREATED_AT, Settings(**settings), roster))
+        stored.activate("secret")
+        resync(self.service.store, PROJECT)
+
+    def work(self, jobs=("label", "sync", "aggregate")):
+        """Run those of the jobs that are due, until none is."""
+        schedule = self.service.store.schedule
+        while due := [due for due in schedule.ready() if due.job in jobs]:
+            runner.run(self.service, due[0].job, PROJECT)
+
+    def sweep(self):
+        self.service.store.schedule.request("sync", PROJECT)
+        self.work()
+
+    def add(self, votes):
+        """A task with these labels by user id, as if imported long ago. Returns its id."""
+        id = next(self._ids)
+        self._order.append(id)
+        self.tasks[id] = {"id": id, "data": {"text": "A"}, "overlap": self.overlap}
+        self.tasks[id] |= {"annotations": [], "predictions": [], "is_labeled": False}
+        for who, label in votes.items():
+            self._annotate(id, who, label)
+        self.tasks[id]["updated_at"] = _LONG_AGO
+        return id
+
+    def vote(self, task, who, label, *, webhook=True):
+        self._annotate(task, who, label)
+        self._touch(task)
+        if webhook:
+            self.service.store.schedule.hint(PROJECT, "secret", [task])
+
+    def delete(self, task):
+        del self.tasks[task]
+        self._order.remove(task)
+
+    def _annotate(self, id, who, label):
+        task = self.tasks[id]
+        given = {"completed_by": who, "was_cancelled": False, "result": choices(label)}
+        task["annotations"].append(given | {"id": next(self._ids)})
+        task["is_labeled"] = len(task["annotations"]) >= self.overlap
+
+    def _touch(self, task):
+        self.tasks[task]["updated_at"] = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+    def _handle(self, request):
+        route = f"{request.method} {re.sub(r'/[0-9]+', '/N', request.url.path).rstrip('/')}"
+        self.requests[route] += 1
+        if answer := self.interfere(request):
+            return answer
+        return self.answer(route, request)
+
+    def answer(self, route, request):
+        body = json.loads(request.content or "null")
+        id = int(next(iter(re.findall("[0-9]+", request.url.path)), 0))
+        match route:
+            case "GET /api/projects/N":
+                found = self._project()
+            case "GET /api/users":
+                ids = range(1, self.people + 1)
+                found = [{"id": n, "email": f"voter-{n}@example.com"} for n in ids]
+            case "GET /api/tasks":
+                found = self._list(request.url.params)
+            case "POST /api/predictions":
+                found = self._predict(body)
+                self._touch(body["task"])
+            case "PATCH /api/predictions/N":
+                self._unpredict(id)
+                found = self._predict(body, id)
+            case "DELETE /api/predictions/N":
+                self._unpredict(id)
+                return httpx.Response(204)
+            case "POST /api/projects/N/import/predictions":
+                found = {"created": len([self._predict(prediction) for prediction in body])}
+            case "POST /api/dm/actions":
+                for task in body["selectedItems"]["included"]:
+                    self.tasks[task]["predictions"] = []
+                found = {}
+            case _:
+                raise NotImplementedError(route)
+        return httpx.Response(200, json=found)
+
+    def _project(self):
+        tasks = self.tasks.values()
+        return {
+            **{"id": PROJECT, "title": "Fake", "description": "", "created_at": _CREATED_AT},
+            **{"label_config": self.config, "maximum_annotations": self.overlap},
+            **{"model_version": "", "show_collab_predictions": True, "task_number": len(tasks)},
+            "total_annotations_number": sum(len(task["annotations"]) for task in tasks),
+            "total_predictions_number": sum(len(task["predictions"]) for task in tasks),
+        }
+
+    def _list(self, params):
+        query = json.loads(params["query"])
+        if "selectedItems" in query:
+            ids = [id for id in query["selectedItems"]["included"] if id in self.tasks]
+        else:
+            after, *since = (item["value"] for item in query["filters"]["items"])
+            ids = self._order[bisect_right(self._order, after) :]
+            ids = [id for id in ids if self.tasks[id]["updated_at"] > since[0]] if since else ids
+        size = min(int(params["page_size"]), self.largest_page)
+        return {"total": len(ids), "tasks": [self.tasks[id] for id in ids[:size]]}
+
+    def _predict(self, body, id=None):
+        prediction = {"model_version": "fairpanel", **body, "id": id or next(self._ids)}
+        self.tasks[body["task"]]["predictions"].append(prediction)
+        self._task_of[prediction["id"]] = body["task"]
+        self.writes += 1
+        return prediction
+
+    def _unpredict(self, id):
+        task = self.tasks[self._task_of.pop(id)]
+        task["predictions"] = [p for p in task["predictions"] if p["id"] != id]
