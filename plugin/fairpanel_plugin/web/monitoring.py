@@ -76,7 +76,7 @@ def _service_metrics(store: Store) -> Iterator[Metric]:
         for outcome in ("done", "failed"):
             jobs.add_metric([job, outcome], counters.get(f"jobs:{job}:{outcome}", 0))
     yield jobs
-    due = [JOBS[job] for job, _ in store.schedule.ready()]
+    due = [JOBS[entry.job] for entry in store.schedule.ready()]
     yield _gauge("workers", "Live workers.", "queue", {q: workers[q] for q in _QUEUES})
     yield _gauge("jobs_due", "Jobs awaiting a worker.", "queue", {q: due.count(q) for q in _QUEUES})
 

@@ -73,5 +73,7 @@ def _is_catching_up(status: Status) -> bool:
     if status.state == "reading" or _verdict(status.id) is None:
         return True
     schedule = service().store.schedule
-    has_work = schedule.is_running(status.id) or any(of == status.id for _, of in schedule.ready())
+    has_work = schedule.is_running(status.id) or any(
+        due.project == status.id for due in schedule.ready()
+    )
     return bool(g.notes) and (status.state == "labelling" or has_work)

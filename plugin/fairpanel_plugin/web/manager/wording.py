@@ -25,7 +25,7 @@ _CONTROLS = (
     (r"connect again", "press Reconnect under Checks"),
     (r"Run `fairpanel disconnect \d+`", "Disconnect it"),
     (r"See `fairpanel status`", "Try again in a moment"),
-    (r"`fairpanel token`", "the token form under Checks"),
+    (r"give it to `fairpanel token`[^.]*", "paste it under Checks"),
     (r"Start `fairpanel", "Ask whoever runs the server to start `fairpanel"),
     (r"Give (one with )?--annotators", "Upload one under Roster"),
     (r"Give a roster with --annotators and name its attributes with --balance", "Tick a column"),
