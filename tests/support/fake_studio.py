@@ -5,6 +5,7 @@ It holds one project, and knows only the calls that labelling makes.
 
 import json
 import re
+import time
 from bisect import bisect_right
 from collections import Counter
 from datetime import UTC, datetime
@@ -33,6 +34,7 @@ class FakeStudio:
         self.tasks = {}
         self.requests = Counter()  # by "METHOD path", without ids
         self.writes = 0  # predictions created, imported or updated
+        self.seconds = 0  # of CPU time spent in the fake
         self.largest_page = 10_000
         self.interfere = lambda request: None  # may answer instead, or raise
         self._ids = count(1)
@@ -92,9 +94,10 @@ class FakeStudio:
     def _handle(self, request):
         route = f"{request.method} {re.sub(r'/[0-9]+', '/N', request.url.path).rstrip('/')}"
         self.requests[route] += 1
-        if answer := self.interfere(request):
-            return answer
-        return self.answer(route, request)
+        started = time.process_time()
+        answer = self.interfere(request) or self.answer(route, request)
+        self.seconds += time.process_time() - started
+        return answer
 
     def answer(self, route, request):
         body = json.loads(request.content or "null")

@@ -48,13 +48,15 @@ def run_worker(queue: str) -> None:
         sys.exit(1)  # the supervisor starts another when Redis is back
 
 
-def run_web(host: str, port: int) -> None:
+def web_command(host: str, port: int, app: str) -> list[str]:
     address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     options = f"--workers 2 --threads 4 --graceful-timeout {STOP_SECONDS - 5} --log-level warning"
     command = [sys.executable, "-m", "gunicorn", "--bind", address, *options.split()]
-    os.execv(
-        sys.executable, [*command, "--no-control-socket", "fairpanel_plugin.web.app:create_app()"]
-    )
+    return [*command, "--no-control-socket", app]
+
+
+def run_web(host: str, port: int) -> None:
+    os.execv(sys.executable, web_command(host, port, "fairpanel_plugin.web.app:create_app()"))
 
 
 def redis_command(environment: Environment) -> list[str]:
