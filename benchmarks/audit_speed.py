@@ -18,7 +18,7 @@ from fairpanel._ranking.disparity import Reranker
 from fairpanel._ranking.search import largest_disparity
 
 SIX = (2, 3, 5, 3, 4, 5)  # groups of each attribute
-REPEATS = 5
+REPEATS = 15
 
 
 def pool(size: int, groups: tuple[int, ...]) -> pd.DataFrame:
@@ -36,7 +36,9 @@ def pandas_search(frame: pd.DataFrame) -> tuple[float, tuple[str, ...]]:
         groups = frame.groupby(list(subset))["test"]
         spread = groups.transform("std", ddof=0)
         normalised = ((score - groups.transform("mean")) / spread).where(spread > 0, overall)
-        ranks = normalised.rank(ascending=False)
+        keys = pd.DataFrame({"new": normalised.round(9), "old": score})
+        order = keys.sort_values(["new", "old"], ascending=False).index
+        ranks = pd.Series(np.arange(1, len(order) + 1), order).sort_index()
         found.append(((ranks * np.log(ranks / original)).sum() / original.sum(), subset))
     return max(found)
 
@@ -59,18 +61,20 @@ def whole_audit(frame: pd.DataFrame) -> None:
 
 def main() -> None:
     frame = pool(7_300, SIX)
+    # Both searches start from attributes that are already coded.
+    coded = frame.astype(dict.fromkeys(frame.columns[1:-1], "category"))
     scored = fairpanel.audit(frame, score="test")._pool
     ours, found = timed(
         lambda: largest_disparity(Reranker(scored.scores), scored.people, "optimum")
     )
-    theirs, (disparity, attributes) = timed(lambda: pandas_search(frame))
+    theirs, (disparity, attributes) = timed(lambda: pandas_search(coded))
     assert attributes == found.attributes
-    assert abs(disparity - found.disparity) < 1e-4  # the two break ties differently
+    assert abs(disparity - found.disparity) < 1e-6
     figures = {
         "exact search, s": ours,
         "with pandas, s": theirs,
         "times faster": theirs / ours,
-        "whole audit, s": timed(lambda: whole_audit(frame))[0],
+        "whole audit, s": timed(lambda: whole_audit(frame), 3)[0],
     }
     show("7,300 people, 6 attributes", pd.Series(figures), 3)
     frame = pool(100_000, SIX * 2)

@@ -4,10 +4,13 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fairpanel._arrays import Codes, Flags, Floats
+from fairpanel._arrays import Flags, Floats
 from fairpanel._ranking.partitions import Partition
 from fairpanel._ranking.ranks import average_ranks
+
+Cells = NDArray[np.intp]
 
 _STEPS = 2.0**32  # normalised scores closer than one step differ by rounding alone, and tie
 
@@ -33,17 +36,19 @@ def ndcg(new: Floats, original: Floats) -> float:
     return max(1 - found / ideal, 0.0)
 
 
-def _moments(scores: Floats, cell: Codes) -> tuple[Floats, Floats]:
+def _moments(scores: Floats, cell: Cells) -> tuple[Floats, Floats, Floats]:
+    """Each cell's origin and unit, and each score's distance from its cell's origin."""
     size = np.maximum(np.bincount(cell), 1)
     mean = np.bincount(cell, scores) / size
-    return mean, np.sqrt(np.bincount(cell, (scores - mean[cell]) ** 2) / size)
+    distance = scores - mean.take(cell)
+    return mean, np.sqrt(np.bincount(cell, distance * distance) / size), distance
 
 
-def _extremes(scores: Floats, cell: Codes) -> tuple[Floats, Floats]:
+def _extremes(scores: Floats, cell: Cells) -> tuple[Floats, Floats, Floats]:
     low, high = np.full((2, cell.max() + 1), [[scores.max()], [scores.min()]])
     np.minimum.at(low, cell, scores)
     np.maximum.at(high, cell, scores)
-    return low, high - low
+    return low, high - low, scores - low.take(cell)
 
 
 MEASURES: dict[str, Callable[[Floats, Floats], float]] = {
@@ -65,10 +70,13 @@ class Reranker:
         self._constant = not len(scores) or scores.min() == scores.max()
         self._best_first = self.original.argsort()
         self._place = self._best_first.argsort()
+        self._sorted = self.original[self._best_first]
+        self._has_ties = bool((np.diff(self._sorted) == 0).any())
+        self._in_turn = np.arange(1.0, len(scores) + 1)
         if not self._constant:
-            origin, unit = self._scale_of(scores, np.zeros(len(scores), np.int32))
+            origin, unit, distance = self._scale_of(scores, np.zeros(len(scores), np.intp))
             self._origin, self._unit = float(origin[0]), float(unit[0])
-            self._overall = (scores - origin) / unit
+            self._overall = distance / unit
 
     def normalised(self, partition: Partition) -> Floats:
         """People in no group, or in one with no spread, are normalised against everyone."""
@@ -85,33 +93,45 @@ class Reranker:
         """By normalised score. The original breaks ties, and the rest share their average rank."""
         if self._constant:
             return self.original
-        # One sort of packed integers is several times quicker than a sort on two keys.
-        bits = len(self.original).bit_length()
-        packed = -self._steps(partition).astype(np.int64) << bits | self._place
-        packed.sort()
-        order, level = self._best_first[packed & (1 << bits) - 1], packed >> bits
-        before, ranks = self.original[order], np.empty(len(order))
-        ranks[order] = _shared_places((level[1:] != level[:-1]) | (before[1:] != before[:-1]))
+        places, shared = self._new_order(partition)
+        ranks = np.empty(len(places))
+        ranks[self._best_first[places]] = shared
         return ranks
 
     def disparity(self, partition: Partition) -> float:
-        return 0.0 if self._constant else self.distance(self.ranks(partition), self.original)
+        if self._constant:
+            return 0.0
+        places, ranks = self._new_order(partition)
+        return self.distance(ranks, self._sorted.take(places))
+
+    def _new_order(self, partition: Partition) -> tuple[Cells, Floats]:
+        """From the best down, each person's place in the original order, and their new rank."""
+        # One sort of packed integers is several times quicker than a sort on two keys.
+        bits = len(self.original).bit_length()
+        packed = self._steps(partition).astype(np.int64)
+        packed *= -(1 << bits)
+        packed += self._place
+        packed.sort()
+        places = packed & (1 << bits) - 1
+        if not self._has_ties:
+            return places, self._in_turn
+        level, before = packed >> bits, self._sorted.take(places)
+        return places, _shared_places((level[1:] != level[:-1]) | (before[1:] != before[:-1]))
 
     def _steps(self, partition: Partition) -> Floats:
         if self._constant:
             return np.zeros(len(self.original))
         cell = np.add(partition.group, 1, dtype=np.intp)
-        origin, unit = self._scale_of(self._overall, cell)
+        origin, unit, steps = self._scale_of(self._overall, cell)
         flat = unit <= 1e-10 * np.abs(origin)
         flat[0] = True
-        origin[flat], unit[flat] = 0.0, 1.0
-        steps: Floats = np.rint((self._overall - origin[cell]) * (_STEPS / unit)[cell])
-        return steps
+        steps *= (_STEPS / np.where(flat, 1.0, unit)).take(cell)
+        alone = np.flatnonzero(flat.take(cell))
+        steps[alone] = self._overall[alone] * _STEPS
+        return np.rint(steps, out=steps)
 
 
 def _shared_places(differs_from_next: Flags) -> Floats:
     size = len(differs_from_next) + 1
-    if differs_from_next.all():
-        return np.arange(1.0, size + 1)
     edges = np.concatenate([[0], np.flatnonzero(differs_from_next) + 1, [size]])
     return np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges))

@@ -34,7 +34,10 @@ class Noise:
     @property
     def steadiness(self) -> float:
         """The share of the spread in scores that would survive a fresh set of tasks."""
-        luck = (self._chance or self._task) / self._marks.counts
+        voters = np.bincount(self._marks.task)[self._marks.task].mean()
+        # A task's own difficulty is luck, except between people who both had it.
+        apart = 1 - (voters - 1) / max(self._marks.n_annotators - 1, 1)
+        luck = (self._chance + self._task * apart) / self._marks.counts
         total = float(self._marks.means.var())
         return max(1 - float(luck.mean()) / total, 0.0) if total > 1e-18 else 0.0
 

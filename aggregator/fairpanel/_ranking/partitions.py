@@ -35,14 +35,17 @@ class Partition:
 
     def split(self, other: "Partition") -> "Partition":
         """The intersections with another partition's groups, leaving out the empty ones."""
-        known = (self.group >= 0) & (other.group >= 0)
-        cell = np.where(known, self.group.astype(np.int64) * other.n_groups + other.group + 1, 0)
+        cell = np.multiply(self.group, other.n_groups, dtype=np.intp)
+        cell += other.group + 1
+        if min(self.group.min(initial=0), other.group.min(initial=0)) < 0:
+            cell[(self.group < 0) | (other.group < 0)] = 0
         if self.n_groups * other.n_groups > 8 * len(cell):
             cell = np.unique(np.append(cell, 0), return_inverse=True)[1][:-1]
-        used = np.bincount(cell, minlength=1) > 0
+        used = np.zeros(cell.max(initial=0) + 1, bool)
+        used[cell] = True
         used[0] = False
         number = used.cumsum(dtype=np.int32) - 1
-        return Partition(self.attributes + other.attributes, number[cell], int(used.sum()))
+        return Partition(self.attributes + other.attributes, number.take(cell), int(used.sum()))
 
 
 @dataclass(frozen=True)

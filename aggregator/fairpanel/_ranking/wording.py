@@ -1,5 +1,6 @@
 """An audit's verdict in plain words."""
 
+import re
 from typing import TYPE_CHECKING
 
 from fairpanel._names import counted
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from fairpanel._ranking.result import Audit
 
 _MOST_NAMED = 6
+_VAGUE = re.compile(r"\d|^(.|yes|no|true|false|other|none|low|high)$", re.IGNORECASE)
 
 
 def summary(audit: "Audit") -> str:
@@ -28,11 +30,19 @@ def _finding(audit: "Audit") -> str:
     )
     if audit.held_back is None or audit.others is None:
         return text
-    names = tuple(group.name for group in audit.groups if group.held_back)
+    names = tuple(_named(audit.attributes, g.values) for g in audit.groups if g.held_back)
     return (
         f"{text} It holds back {_joined(names)}. Selecting {audit.selected:,} of "
         f"{audit.people:,} takes {_rate(audit.held_back)} of them, against "
         f"{_rate(audit.others)} of the others. The ranges are 95% intervals."
+    )
+
+
+def _named(attributes: tuple[str, ...], values: tuple[str, ...]) -> str:
+    """`Woman` speaks for itself, and `1`, `yes` or `30 to 49` does not."""
+    return " & ".join(
+        f"{attribute} = {value}" if _VAGUE.search(value) else value
+        for attribute, value in zip(attributes, values, strict=True)
     )
 
 

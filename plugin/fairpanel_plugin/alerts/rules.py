@@ -38,7 +38,7 @@ def _judge_disparity(project: Project, audit: Audit, votes: int) -> None:
     earlier = memory.get("test") if memory.get("question") == question else None
     if earlier is None and audit.alert and ledger.open_alerts(project, "disparity"):
         earlier = {"open": True}  # the finding outlived a change of settings
-    test, is_open = review_alert(earlier, votes, audit)
+    test, is_open = review_alert(earlier, votes, audit, project.connection.revision)
     alerts = {"disparity": _disparity(audit, project.settings.min_group)} if is_open else {}
     ledger.record(project, "disparity", alerts, {"question": question, "test": test})
 

@@ -41,7 +41,8 @@ def rerank(job: Job) -> None:
         finished=finished,
         reviewed=[record.task for record in records if view.review(record)],
     )
-    content = figures(study) | {"studio_url": job.service.environment.studio_url}
+    content = figures(study, job.state.get("report"), job.connection.revision)
+    content["studio_url"] = job.service.environment.studio_url
     job.hold()
     _keep(job, content)
     rest = max(_REST_PER_SECOND * (time.monotonic() - started), _SHORTEST_REST)
