@@ -67,7 +67,7 @@ def _read_workbook(file: File, layouts: Sequence[Columns]) -> tuple[pd.DataFrame
     for rows in read_sheets(file):
         headers.append(_find_header(rows, layouts))
         if headers[-1].found == 1:
-            return pd.DataFrame(rows, dtype=object).fillna(""), headers[-1]
+            return pd.DataFrame(rows, dtype=object), headers[-1]
     raise _no_header(file.name, max(headers, key=lambda h: h.rank, default=None), layouts[0])
 
 

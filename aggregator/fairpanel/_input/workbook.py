@@ -71,7 +71,7 @@ def _rows(sheet: Any, name: str) -> list[list[str]]:
             len(rows) * width, MAX_WORKBOOK_CELLS, f"{name} has too many cells", _SAVE_AS_CSV
         )
         rows.append([_text(cell) for cell in cells])
-    return rows
+    return [row + [""] * (width - len(row)) for row in rows]
 
 
 def _text(cell: Any) -> str:

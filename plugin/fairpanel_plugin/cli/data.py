@@ -1,6 +1,7 @@
 """`backup`, `restore` and `forget`."""
 
 import os
+import sys
 from pathlib import Path
 
 import click
@@ -50,7 +51,7 @@ def backup(service: Service, file: Path) -> None:
 @service_command
 def restore(service: Service, file: Path, yes: bool, no_wait: bool) -> None:
     """Connect the projects of a backup again; - reads standard input."""
-    piped = click.get_binary_stream("stdin").read(MAX_FILE_BYTES + 1) if str(file) == "-" else None
+    piped = sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if str(file) == "-" else None
     saved = read_backup(file if piped is None else open_file(piped, "standard input"))
     outcomes = restore_backup(service, saved, replace=yes)
     for outcome in outcomes:

@@ -114,8 +114,14 @@ def _saved(project: ProjectStore) -> SavedProject | None:
 def _loadable(kind: type[Roster] | type[Target], stored: Json) -> Json:
     try:
         loaded = kind.from_dict(stored)
-        if isinstance(loaded, Roster):
-            loaded.attributes()
+        is_whole = _is_whole(loaded) if isinstance(loaded, Roster) else bool(str(loaded))
     except (KeyError, TypeError, ValueError, IndexError):
-        raise ValueError(f"this is no {kind.__name__.lower()}") from None
+        is_whole = False
+    if not is_whole:
+        raise ValueError(f"this is no {kind.__name__.lower()}")
     return stored
+
+
+def _is_whole(roster: Roster) -> bool:
+    texts = (*roster.columns, *roster.cells.to_numpy().ravel())
+    return len(roster.rows) == len(roster) and all(isinstance(text, str) for text in texts)

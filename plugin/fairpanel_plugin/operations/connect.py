@@ -74,7 +74,7 @@ def plan_connection(
         info,
         view,
         [name for name in strangers if name not in members],
-        stored_connection(service, project) is None and _holds_other_labels(service, view),
+        stored_connection(service, project) is None and holds_other_labels(service, view),
     )
 
 
@@ -176,7 +176,7 @@ def _check(view: ProjectView, info: ProjectInfo) -> None:
     check_destinations(settings.notify)
 
 
-def _holds_other_labels(service: Service, view: ProjectView) -> bool:
+def holds_other_labels(service: Service, view: ProjectView) -> bool:
     page = read_page(
         service.studio,
         view.connection.project,

@@ -3,11 +3,19 @@
 from dataclasses import dataclass
 
 from fairpanel._errors import InputError
-from fairpanel._roster import Roster
 from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.labelling.view import ProjectView
 from fairpanel_plugin.operations.backup import Backup, SavedProject
-from fairpanel_plugin.operations.connect import Plan, connect_project, find_project, plan_connection
+from fairpanel_plugin.operations.connect import (
+    Plan,
+    connect_project,
+    find_project,
+    holds_other_labels,
+    stored_connection,
+)
+from fairpanel_plugin.settings import Connection
 from fairpanel_plugin.store import ProjectStore
+from fairpanel_plugin.studio.projects import list_members
 
 
 @dataclass(frozen=True)
@@ -25,32 +33,34 @@ def restore_backup(service: Service, backup: Backup, *, replace: bool = False) -
 def _restore(service: Service, backup: Backup, saved: SavedProject, replace: bool) -> Restored:
     stored = service.store.project(saved.id)
     try:
-        _check_same_project(service, saved)
-        _recall_service(service, backup)
-        roster = None if saved.roster is None else Roster.from_dict(saved.roster)
-        plan = plan_connection(service, saved.id, saved.settings, roster, saved.gold)
+        plan = _plan(service, backup, saved)
         if not replace:
             _check_nothing_is_lost(stored, plan)
     except InputError as error:
         return Restored(saved, refusal=str(error))
     _recall_kept(stored, saved)
+    if backup.reports_project:
+        service.store.service.setdefault("reports_project", backup.reports_project)
     return Restored(saved, advice=connect_project(service, plan))
 
 
-def _check_same_project(service: Service, saved: SavedProject) -> None:
-    if find_project(service, saved.id).created_at != saved.created_at:
+def _plan(service: Service, backup: Backup, saved: SavedProject) -> Plan:
+    """Without the checks of `connect`: what was running comes back, even if it needs mending."""
+    info = find_project(service, saved.id)
+    if info.created_at != saved.created_at:
         raise InputError(
             f"Label Studio's project {saved.id} is another project with the same id. Check "
             "LABEL_STUDIO_URL."
         )
-
-
-def _recall_service(service: Service, backup: Backup) -> None:
-    """Only once a project has matched, since user ids mean other people on another server."""
-    store = service.store
-    store.add_members(backup.members | {id: to for id, to in store.members().items() if to})
-    if backup.reports_project:
-        store.service.setdefault("reports_project", backup.reports_project)
+    known = {id: email for id, email in service.store.members().items() if email}
+    connection = Connection(
+        info.id, info.created_at, saved.settings, saved.roster, tuple(saved.gold)
+    )
+    view = ProjectView(
+        connection, info.config, backup.members | known | list_members(service.studio)
+    )
+    is_new = stored_connection(service, saved.id) is None
+    return Plan(info, view, [], is_new and holds_other_labels(service, view))
 
 
 def _check_nothing_is_lost(stored: ProjectStore, plan: Plan) -> None:

@@ -69,5 +69,5 @@ def register(app: Flask, service: Service) -> None:
 
 
 def _lazy(module: str, name: str) -> Callable[..., Any]:
-    """The views need pandas and the SDK, which a process that only takes webhooks does not."""
+    """The views need the SDK, which a process that only takes webhooks does not."""
     return lambda **values: getattr(import_module(f"{__name__}.{module}"), name)(**values)

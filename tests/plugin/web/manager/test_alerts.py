@@ -1,0 +1,62 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from fairpanel_plugin.sandbox.processes import free_port
+
+PAGE = "/projects/1/alerts"
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.received.append(
+            json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        )
+        self.send_response_only(200)
+        self.end_headers()
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        server.received = []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_test_alert_says_which_destinations_took_it(connected, receiver):
+    for port in (receiver.server_port, free_port()):
+        connected.open(PAGE).press("Add", address=f"json://user:hunter2@127.0.0.1:{port}/")
+    text = connected.press("Send a test alert").text
+    assert "JSON at 127.0.0.1 took the test alert" in text
+    assert "JSON at 127.0.0.1 did not take the test alert" in text
+    assert "hunter2" not in text
+    (message,) = receiver.received
+    assert message["message"].endswith("http://localhost/projects/1")
+
+
+def test_destinations_and_muting_change_while_label_studio_is_down(connected, studio, stored):
+    studio.is_down = True
+    connected.open(PAGE).press("Add", address="json://127.0.0.1/").press("Save", send=["share"])
+    assert stored().settings.notify == ("json://127.0.0.1/",)
+    assert stored().settings.muted == ("disparity", "sync")
+    assert connected.form("Save")[1].getlist("send") == ["share"]
+    connected.press("Remove")
+    assert stored().settings.notify == ()
+
+
+def test_an_address_that_is_none_is_refused_without_being_repeated(connected, stored):
+    assert "not an address" in connected.open(PAGE).press("Add", address="hunter2").text
+    assert "hunter2" not in connected.text
+    assert stored().settings.notify == ()
+
+
+def test_an_open_alert_shows_the_figures_of_a_small_group(connected, studio):
+    alert = {"kind": "share", "opened_at": 1, "public": "A group", "private": "woman has 9%"}
+    studio.service.store.project(1).kept.put(alerts={"share:x": alert})
+    assert "woman has 9%" in connected.open(PAGE).text
+    assert "1 open alert" in connected.open("/").text

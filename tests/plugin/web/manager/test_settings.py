@@ -1,0 +1,127 @@
+from dataclasses import replace
+
+import pytest
+
+from fairpanel._input.target import parse_target
+from fairpanel._target import Target
+from fairpanel_plugin.settings import Settings
+
+EVERYTHING = {
+    "balance": ["gender", "age"],
+    "share-0-0": "33,3",
+    "share-0-1": "66.7 %",
+    "bins-1": "30; 50",
+    "method": "dawid-skene",
+    "fairness": "splitting",
+    "reviewers": "voter-1@example.com",
+    "excluded": "voter-2@example.com\r\nvoter-3@example.com",
+    "formula": "0.3*test + 0.7*agreement",
+    "top": "4",
+    "min_score": "0,5",
+    "attributes": ["age"],
+    "gold_column": "answer",
+    "studio_report": [],
+    "confidence_column": "on",
+    "label_columns": "on",
+    "next_tabs": "on",
+    "min_group": "7",
+}
+
+
+def test_every_setting_can_be_changed(connected, stored):
+    default = Settings().model_dump()
+    assert "The settings are saved" in connected.save(**EVERYTHING).text
+    first = stored().settings
+    assert str(Target.from_dict(first.target)) == "gender: man=0.333, woman=0.667"
+    assert (first.bins, first.min_score, first.top) == ({"age": (30, 50)}, 0.5, 4)
+    assert first.excluded == ("voter-2@example.com", "voter-3@example.com")
+    connected.save(top="", threshold="0.7", confidence_column=[], publish="label")
+    changed = {
+        name
+        for s in (first, stored().settings)
+        for name, v in s.model_dump().items()
+        if v != default[name]
+    }
+    assert default.keys() - changed == {"notify", "muted"}  # the alerts' page has these
+
+
+@pytest.mark.parametrize(
+    "target", ["gender: Man=1, woman=2", "gender & age: man & <40=1, woman & 40+=2; test: <75=1"]
+)
+def test_saving_an_untouched_form_changes_nothing(connected, studio, stored, target):
+    connected.save(**EVERYTHING)
+    settings = stored().settings.changed(
+        balance=["test", "age", "gender"],
+        bins={"AGE": [40], "test": [75]},
+        target=parse_target(target).to_dict(),
+        notify=["json://127.0.0.1/"],
+    )
+    studio.service.store.project(1).save(replace(stored(), settings=settings))
+    assert "The settings are saved" in connected.save().text
+    assert stored().settings == settings
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ({"share-0-0": "50", "share-0-1": "30"}, "add up to 80%, not 100%"),
+        ({"share-0-0": "half"}, "must be a number"),
+        ({"joint": "gender: other=1"}, "The target names 'other'"),
+        ({"joint": "age: old=1"}, "Choose other ranges under Settings"),
+        ({"joint": "gender: man=1", "share-0-0": "100"}, "Keep one of them"),
+        ({"bins-1": "young"}, "like 30, 50"),
+        ({"method": "truth"}, "Untick the columns to balance"),
+        ({"fairness": "weighting"}, "Leave the fairness option on Automatic"),
+        ({"reviewers": "nobody@example.com"}, "has no member"),
+        ({"formula": "tset"}, "neither a roster column"),
+        ({"top": "3", "threshold": "1"}, "not by both"),
+        ({"top": "2.5"}, "must be a whole number"),
+        ({"min_group": "2"}, "5 or more"),
+        ({"overlap": "many"}, "must be a plain number"),
+        ({"confidence_column": "on", "publish": "label"}, "needs the probabilities"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_setting_is_explained_and_what_was_typed_stays(connected, stored, typed, cause):
+    before = stored()
+    assert cause in connected.save(**typed).text
+    assert " --" not in connected.text
+    assert typed.items() <= connected.form("Save settings")[1].to_dict().items()
+    assert (connected.page.status_code, stored()) == (422, before)
+
+
+def test_unticking_a_column_drops_its_shares(connected, stored):
+    connected.save(**{"share-0-0": "40", "share-0-1": "60"}).save(balance=[])
+    assert (stored().settings.balance, stored().settings.target) == ((), None)
+
+
+def test_an_overlap_that_reopens_tasks_is_confirmed_first(connected, studio, stored):
+    assert "Reopen 30 finished tasks?" in connected.save(overlap="5", top="4").text
+    assert (studio.fields["maximum_annotations"], stored().settings.top) == (3, None)
+    connected.press("Reopen the tasks")
+    assert (studio.fields["maximum_annotations"], stored().settings.top) == (5, 4)
+
+
+def test_a_form_that_stood_open_does_not_undo_a_later_change(connected, stored):
+    old = connected.open("/projects/1/settings").page
+    connected.save(top="4").page = old
+    assert "was changed after you opened" in connected.press("Save settings").text
+    assert stored().settings.top == 4
+
+
+def test_while_label_studio_is_down_the_form_keeps_what_was_typed(connected, studio):
+    connected.open("/projects/1/settings")
+    studio.is_down = True
+    assert "Cannot reach Label Studio" in connected.press("Save settings", top="4").text
+    assert connected.form("Save settings")[1]["top"] == "4"
+
+
+def test_gold_labels_are_uploaded_and_removed(connected, studio, stored):
+    studio.work("sync")
+    connected.open("/projects/1/settings").press(
+        "Upload", file=("g.csv", b"Task;Gold\n1;rude\n99;fine")
+    )
+    assert "names 1 task id that this project does not have" in connected.text
+    assert stored().gold[0] == {"task": "1", "label": "rude"}
+    connected.press("Remove them")
+    assert stored().gold == ()

@@ -1,0 +1,82 @@
+"""A manager at a Flask test client, who fills in the forms that a page really has."""
+
+from html import unescape
+from html.parser import HTMLParser
+from io import BytesIO
+
+from werkzeug.datastructures import MultiDict
+
+from fairpanel_plugin.web.secret import admin_secret
+
+
+class Manager:
+    def __init__(self, app):
+        self.client = app.test_client()
+        self.secret = admin_secret(app.extensions["fairpanel"].environment)
+        self.page = None
+
+    @property
+    def text(self):
+        return " ".join(unescape(self.page.text).split())
+
+    def open(self, path):
+        self.page = self.client.get(path, follow_redirects=True)
+        return self
+
+    def log_in(self, secret=None):
+        return self.open("/login").press("Log in", secret=secret or self.secret)
+
+    def form(self, button):
+        """Its address, and the fields that a browser would send."""
+        parser = _Forms()
+        parser.feed(self.page.text)
+        action, fields = parser.by_button[button]
+        return action or self.page.request.path, fields
+
+    def press(self, button, **typed):
+        """A list sets the ticked boxes of that name, and a pair of name and bytes is a file."""
+        action, fields = self.form(button)
+        for name, value in typed.items():
+            if isinstance(value, tuple):
+                value = (BytesIO(value[1]), value[0])
+            fields.setlist(name, value if isinstance(value, list) else [value])
+        self.page = self.client.post(action, data=fields, follow_redirects=True)
+        return self
+
+    def upload(self, text, name="roster.csv"):
+        content = text if isinstance(text, bytes) else text.encode()
+        return self.open("/projects/1/roster").press("Preview", file=(name, content))
+
+    def save(self, **typed):
+        return self.open("/projects/1/settings").press("Save settings", **typed)
+
+
+class _Forms(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.by_button, self._open = {}, None
+
+    def handle_starttag(self, tag, pairs):
+        attributes = dict(pairs)
+        name, value = attributes.get("name"), attributes.get("value", "")
+        self._open = tag
+        if tag == "form":
+            self._action, self._fields = attributes.get("action"), MultiDict()
+        elif tag == "input" and attributes.get("type") in ("checkbox", "radio"):
+            if "checked" in attributes:
+                self._fields.add(name, value)
+        elif tag in ("input", "textarea", "button") and name:
+            self._fields.add(name, value)
+        elif tag == "option" and ("selected" in attributes or self._name not in self._fields):
+            self._fields[self._name] = value
+        if tag in ("select", "textarea"):
+            self._name = name
+
+    def handle_endtag(self, tag):
+        self._open = None
+
+    def handle_data(self, text):
+        if self._open == "textarea":
+            self._fields[self._name] = text
+        elif self._open == "button":
+            self.by_button.setdefault(text, (self._action, self._fields))
