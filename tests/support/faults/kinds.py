@@ -12,15 +12,16 @@ from tests.support.faults.proxy import Reply
 from tests.support.service import eventually
 
 _BITES = 4
+_RQ_WORKER = "-m fairpanel_plugin"  # a fork keeps its supervisor's command line
 
 
 def kill_workers_in_mid_write(rig):
-    _at_next_write(rig, lambda: _kill(rig.rq_workers()))
+    _at_next_write(rig, lambda: _kill(rig, _RQ_WORKER))
 
 
 def kill_workers_in_mid_bulk_write(rig):
     """Between the bulk delete and the import, when the tasks hold no label at all."""
-    _at_next_write(rig, lambda: _kill(rig.rq_workers()), "delete_tasks", rig.change_every_label)
+    _at_next_write(rig, lambda: _kill(rig, _RQ_WORKER), "delete_tasks", rig.change_every_label)
 
 
 def kill_a_whole_worker_command(rig):
@@ -33,13 +34,13 @@ def kill_a_whole_worker_command(rig):
 
 
 def kill_the_web_process(rig):
-    _kill([process for process in rig.own_processes() if _runs(process, "gunicorn")])
+    _kill(rig, "gunicorn")
     _for_some_votes(rig)
 
 
 def kill_redis(rig):
     server = rig.store.redis.info()["process_id"]
-    _at_next_write(rig, lambda: _kill([p for p in rig.own_processes() if p.pid == server]))
+    _at_next_write(rig, lambda: _kill(rig, "-server"))
     eventually(lambda: rig.store.redis.info()["process_id"] != server and rig.store.redis.ping())
 
 
@@ -173,7 +174,8 @@ def _for_some_votes(rig):
     eventually(lambda: rig.voter.actions >= wanted, every=0.05)
 
 
-def _kill(processes):
+def _kill(rig, program):
+    processes = [process for process in rig.own_processes() if _runs(process, program)]
     assert processes
     for process in processes:
         with suppress(psutil.NoSuchProcess):

@@ -6,8 +6,6 @@ import time
 from contextlib import ExitStack, contextmanager
 
 import psutil
-from rq import Worker
-from rq.serializers import JSONSerializer
 
 from fairpanel_plugin.sandbox.crowd import Crowd
 from fairpanel_plugin.sandbox.label_studio import LabelStudioSandbox
@@ -89,10 +87,6 @@ class Rig:
         """All that the rig started for fairpanel, and nothing else."""
         parents = [psutil.Process(process.pid) for process in (self.plugin.process, *self.workers)]
         return [child for parent in parents for child in parent.children(recursive=True)]
-
-    def rq_workers(self):
-        ids = {w.pid for w in Worker.all(self.store.redis, serializer=JSONSerializer)}
-        return [process for process in self.own_processes() if process.pid in ids]
 
     def seconds_to_be_whole(self, patience=180):
         started = time.monotonic()

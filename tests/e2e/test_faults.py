@@ -1,0 +1,63 @@
+"""Every kind of fault once, in a seeded order and several at a time. See benchmarks/faults.py."""
+
+import random
+import threading
+
+import pytest
+
+from fairpanel_plugin.sandbox.crowd import choices
+from tests.support.faults.kinds import FAULTS
+from tests.support.faults.rig import running_rig
+from tests.support.projects import VotingProject
+from tests.support.service import eventually
+
+_ORDER = random.Random(0).sample(FAULTS, len(FAULTS))
+_ROUNDS = [_ORDER[at::3] for at in range(3)]
+
+
+@pytest.fixture(scope="module")
+def rig(tmp_path_factory):
+    with running_rig(tmp_path_factory.mktemp("rig")) as rig:
+        yield rig
+
+
+@pytest.mark.parametrize(
+    "faults", _ROUNDS, ids=lambda faults: ", ".join(f.__name__ for f in faults)
+)
+def test_labels_report_and_settings_are_whole_after_faults(rig, faults):
+    with rig.voter.voting():
+        for fault in faults:
+            fault(rig)
+    rig.seconds_to_be_whole()
+
+
+def test_the_logs_of_all_that_hold_no_secret_and_no_attribute(rig):
+    log = rig.plugin.log.read_text()
+    secrets = (rig.token, rig.plugin.admin_secret, rig.store.project(rig.project.id).secret())
+    assert "fairpanel is at" in log
+    assert [word for word in (*secrets, "woman", "A comment", "voter-") if word in log] == []
+
+
+def test_a_project_whose_reads_hang_holds_up_no_other(rig):
+    broken = VotingProject(rig.crowd)
+    task = broken.add_voted("rude", "rude")
+    rig.run("connect", broken.id, "--no-studio-report")
+    hanging, over = [], threading.Event()
+
+    def fail_then_hang(call):
+        if f"project={broken.id}&" not in call.path:
+            return call.forward()
+        if rig.store.project(broken.id).state.get("failure:label"):
+            hanging.append(call)
+            over.wait()
+        return None
+
+    with rig.api.behaving(fail_then_hang):
+        try:
+            rig.crowd.submit(task, broken.people[2], choices("rude"))
+            eventually(lambda: hanging)
+            healthy = rig.project.add_voted("rude", "rude", "fine")
+            eventually(lambda: rig.project.shares(healthy))
+        finally:
+            over.set()
+    eventually(lambda: broken.shares(task))
