@@ -5,6 +5,9 @@ import threading
 
 import pytest
 
+from fairpanel_plugin.jobs import JOBS
+from fairpanel_plugin.operations.status import project_status
+from fairpanel_plugin.project import Project
 from fairpanel_plugin.sandbox.crowd import choices
 from tests.support.faults.kinds import FAULTS
 from tests.support.faults.rig import running_rig
@@ -29,6 +32,24 @@ def test_labels_report_and_settings_are_whole_after_faults(rig, faults):
         for fault in faults:
             fault(rig)
     rig.seconds_to_be_whole()
+
+
+def test_an_unchanged_project_causes_no_write_of_any_kind(rig):
+    calls = []
+
+    def run_every_job():
+        for job in JOBS:
+            done = rig.store.counters().get(f"jobs:{job}:done", 0)
+            rig.store.schedule.request(job, rig.project.id)
+            eventually(lambda j=job, n=done: rig.store.counters().get(f"jobs:{j}:done", 0) > n)
+
+    eventually(lambda: project_status(Project(rig.store, rig.project.id)).state == "settled")
+    run_every_job()
+    with rig.api.behaving(lambda call: calls.append(call) or call.forward()):
+        rig.store.project(rig.project.id).state.put(read_in_full_at=0)
+        run_every_job()
+        run_every_job()
+    assert {call.method for call in calls} == {"GET"}
 
 
 def test_the_logs_of_all_that_hold_no_secret_and_no_attribute(rig):
@@ -61,3 +82,13 @@ def test_a_project_whose_reads_hang_holds_up_no_other(rig):
         finally:
             over.set()
     eventually(lambda: broken.shares(task))
+
+
+def test_a_private_webhook_address_gets_the_exact_fix(rig):
+    rig.studio.overrides["SSRF_PROTECTION_ENABLED"] = "true"  # as Label Studio comes
+    rig.studio.restart()
+    project = VotingProject(rig.crowd)
+    project.add(2, votes=3)
+
+    assert "SSRF_PROTECTION_ENABLED=false" in rig.run("connect", project.id)
+    assert project.is_right()

@@ -22,6 +22,7 @@ from fairpanel_plugin.store.mirror import Totals
 QUIET_SECONDS = 10
 GROWTH = 0.2  # the share by which votes must change before a busy project is refitted
 
+_QUIET_PER_FIT = 3  # so that a trickle of votes does not keep a huge project refitting
 _CHUNK = 10_000
 _MOST_REPLACED = 2000  # they hold no label between the bulk delete and the import
 _WHEN_CLAIMED = 0.5
@@ -38,7 +39,7 @@ def aggregate(job: Job) -> float | None:
     if job.fit() is None:
         _refit(job, totals, settle=True)
     elif _is_due(about, totals):
-        _refit(job, totals, settle=_is_quiet(totals))
+        _refit(job, totals, settle=_until_quiet(about, totals) <= 0)
     fit = job.fit()
     if fit and job.mirror.backlog:
         progressed = _work_off_backlog(job, fit)
@@ -48,14 +49,14 @@ def aggregate(job: Job) -> float | None:
     return _seconds_to_settle(job)
 
 
-def _is_quiet(totals: Totals) -> bool:
-    return totals.quiet_for >= QUIET_SECONDS
+def _until_quiet(about: dict[str, Any], totals: Totals) -> float:
+    return float(max(QUIET_SECONDS, int(_QUIET_PER_FIT * about["seconds"])) - totals.quiet_for)
 
 
 def _is_due(about: dict[str, Any], totals: Totals) -> bool:
     if not about["checked"]:  # the job died between the fit and its check of the labels
         return True
-    if _is_quiet(totals):
+    if _until_quiet(about, totals) <= 0:
         return bool(about["edits"] != totals.edits or not about["settled"])
     return bool(abs(totals.votes - about["votes"]) > GROWTH * about["votes"])
 
@@ -64,10 +65,11 @@ def _seconds_to_settle(job: Job) -> float | None:
     about, totals = job.state.get("fitted"), job.mirror.totals()
     if about is None or (about["settled"] and about["edits"] == totals.edits):
         return None
-    return max(QUIET_SECONDS - totals.quiet_for, 0.5)
+    return max(_until_quiet(about, totals), 0.5)
 
 
 def _refit(job: Job, totals: Totals, *, settle: bool) -> None:
+    started = time.process_time()
     basis, view, records = job.basis(), job.view(), job.mirror.all()
     table = view.table(records)
     panel = view.panel(table)
@@ -79,6 +81,7 @@ def _refit(job: Job, totals: Totals, *, settle: bool) -> None:
         "id": fit.id,
         "basis": basis,
         "at": time.time(),
+        "seconds": time.process_time() - started,
         "votes": totals.votes,
         "edits": totals.edits,
         "settled": settle,

@@ -82,7 +82,7 @@ class LabelStudioSandbox:
         self.token = secrets.token_hex(20)
         self.password = secrets.token_hex(6)
         self.process: subprocess.Popen[bytes] | None = None
-        self._overrides = dict(environment or {})
+        self.overrides = dict(environment or {})
 
     def __enter__(self) -> Self:
         self.start()
@@ -119,7 +119,7 @@ class LabelStudioSandbox:
     def _prepare_database(self) -> None:
         """Migrating takes most of a first start, so an empty database is kept for each version."""
         database, version = self.data_dir / _DATABASE, installed_version(self.executable)
-        if database.exists() or version is None or self._overrides.keys() & _OWN_DATABASE:
+        if database.exists() or version is None or self.overrides.keys() & _OWN_DATABASE:
             return
         cached = cache_folder() / f"empty-{version}.sqlite3"
         if cached.exists():
@@ -144,7 +144,7 @@ class LabelStudioSandbox:
         with self.log.open("ab") as log:
             return subprocess.Popen(
                 [self.executable, *arguments],
-                env=environment | self._overrides,
+                env=environment | self.overrides,
                 cwd=self.data_dir,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -72,6 +72,7 @@ class Rig:
         variables = self.plugin.environment | {"LABEL_STUDIO_API_KEY": self.token}
         result = invoke(variables, *arguments, input=input)
         assert result.exit_code == 0, result.output
+        return result.output
 
     def connect(self):
         roster = self.project.roster_file(self.plugin.data_dir)
