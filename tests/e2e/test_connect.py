@@ -8,6 +8,7 @@ import pytest
 
 import fairpanel
 from fairpanel_plugin.sandbox.crowd import choices
+from fairpanel_plugin.settings import Settings
 from fairpanel_plugin.studio.errors import TokenError
 from fairpanel_plugin.studio.projects import get_project
 from tests.support.projects import CONFIG, wrong_labels
@@ -145,6 +146,16 @@ def test_a_bad_roster_or_setting_changes_nothing(
 
     assert cause in run("connect", project.id, *arguments, fails=True)
     assert stored.connection() == before
+
+
+def test_a_setting_stays_until_it_is_changed_or_cleared(new_project, run, plugin):
+    project = new_project()
+    stored = service_of(plugin).store.project(project.id)
+    run("connect", project.id, "--top", 4, "--min-score", 0.5, "--score", "votes", "--no-wait")
+
+    run("connect", project.id, "--min-score", "", "--score", "", "--no-wait")
+
+    assert stored.connection().settings == Settings(top=4)
 
 
 def test_a_project_with_no_tasks_connects_and_says_so(new_project, run):

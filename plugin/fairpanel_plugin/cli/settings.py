@@ -41,9 +41,9 @@ _OPTIONS = (
     _list("--exclude", "excluded", "EMAIL,...", "Accounts whose annotations are ignored."),
     click.option("--score", help="What annotators are ranked by.  [default: agreement]"),
     _list("--attributes", "attributes", "ATTR,...", "What the audit looks at.  [default: all]"),
-    click.option("--top", type=int, help="Select this many annotators.  [default: half]"),
-    click.option("--threshold", type=float, help="Select those with at least this score."),
-    click.option("--min-score", type=float, help="Reranking admits nobody below this score."),
+    click.option("--top", metavar="K", help="Select this many annotators.  [default: half]"),
+    click.option("--threshold", metavar="SCORE", help="Select those with at least this score."),
+    click.option("--min-score", metavar="SCORE", help="Reranking admits nobody below this score."),
     click.option("--gold-column", help="The column of the task data that holds right answers."),
     _switch("studio-report", "Put the report into Label Studio.  [default: on]"),
     _switch("confidence-column", "Add a confidence column and a Contested tab."),
@@ -54,7 +54,7 @@ _OPTIONS = (
     ),
     _list("--mute", "muted", "KIND,...", "Alerts not to send: disparity, share or sync."),
     click.option(
-        "--min-group", type=int, help="The smallest group that a report shows.  [default: 5]"
+        "--min-group", metavar="N", help="The smallest group that a report shows.  [default: 5]"
     ),
 )
 
@@ -80,9 +80,8 @@ def changed_settings(stored: Settings, values: Mapping[str, Any]) -> Settings:
         changes["target"] = read_target(parts, balance).to_dict() if parts else None
     if "notify" in given:
         changes["notify"] = [url.strip() for url in given["notify"] if url.strip()]
-    if given.get("gold_column") == "":
-        changes["gold_column"] = None
-    return stored.changed(**changes)
+    cleared = {name: getattr(Settings(), name) for name, value in given.items() if value == ""}
+    return stored.changed(**changes | cleared)
 
 
 def _displaced(stored: Settings, given: Mapping[str, Any]) -> dict[str, Any]:
