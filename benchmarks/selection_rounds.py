@@ -17,7 +17,7 @@ import fairpanel
 from benchmarks.support.fitting import show
 from benchmarks.support.pools import Project, cast
 
-POOL, KEPT, TASKS, ROUNDS = 100, 70, 2000, 8
+POOL, KEPT, TASKS, VOTES, ROUNDS = 100, 70, 1000, 10, 8
 MINORITY = 0.3  # of the population, and the target
 PROJECT = Project(dissent=0.3)
 PLOT = Path(__file__).parents[1] / "docs" / "images" / "selection-rounds.png"
@@ -39,7 +39,7 @@ def rounds(seed: int, *, rerank: bool) -> pd.DataFrame:
     minority, careless = random.random(POOL) < MINORITY, PROJECT.carelessness(POOL, random)
     rows = []
     for _ in range(ROUNDS):
-        views, who = PROJECT.views(TASKS, random), random.integers(POOL, size=(TASKS, 5))
+        views, who = PROJECT.views(TASKS, random), random.integers(POOL, size=(TASKS, VOTES))
         votes = cast(who, np.where(minority[who], views[:, 1:], views[:, :1]), careless, random)
         group = np.where(minority, "minority", "majority")
         roster = pd.DataFrame({"annotator": np.arange(POOL), "group": group})
@@ -66,7 +66,7 @@ def plot(results: dict[str, pd.DataFrame]) -> None:
     share, plain, weighted = figure.axes
     share.set_ylim(0, 0.4)
     share.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    share.legend(frameon=False, loc="lower left")
+    share.legend(frameon=False, loc="center right")
     weighted.sharey(plain)
     plain.autoscale()
     PLOT.parent.mkdir(exist_ok=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TypedDict, Unpack
 
 import pandas as pd
+from pandas.api.types import is_integer_dtype
 
 from fairpanel._balance import balanced_attributes, build_panel, check_overlap, check_target
 from fairpanel._errors import InputError
@@ -21,8 +22,11 @@ from fairpanel._ranking.options import AuditOptions, SelectionOptions, is_whole
 from fairpanel._ranking.result import Audit
 from fairpanel._ranking.scores import DEFAULT_SCORE, INELIGIBLE, MIN_VOTES, Scores, score_annotators
 from fairpanel._ranking.selection import Selection, select_annotators
+from fairpanel._roster import Roster
 from fairpanel._target import Target
-from fairpanel._votes import natural_order
+from fairpanel._votes import VoteTable, natural_order
+
+_WHOLE_NUMBER = "0|[1-9][0-9]{0,17}"
 
 
 def audit(
@@ -95,7 +99,7 @@ def audit(
         check_overlap(table.annotators, roster)
     scores = score_annotators(
         table,
-        roster,
+        None if roster is None else _with_ids_as_given(roster, annotators, table),
         score,
         gold=None if gold is None else read_gold(gold),
         min_votes=min_votes,
@@ -170,6 +174,15 @@ def select(
     if overlap is None:
         return selection
     return replace(selection, next_votes=_next_votes(selection, overlap))
+
+
+def _with_ids_as_given(roster: Roster, source: object, table: VoteTable | None) -> Roster:
+    """A roster holds text, and a caller who gave numbers will want to join on numbers."""
+    given = source.get("annotator") if isinstance(source, pd.DataFrame) else None
+    ids = given if table is None else table.annotators
+    if not is_integer_dtype(ids) or not roster.annotators.str.fullmatch(_WHOLE_NUMBER).all():
+        return roster
+    return replace(roster, cells=roster.cells.set_axis(roster.annotators.astype("int64")))
 
 
 def _make_up(scores: Scores, attributes: Sequence[str], target: Target | None) -> MakeUp:

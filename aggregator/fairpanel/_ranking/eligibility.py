@@ -1,5 +1,6 @@
 """Conditions such as `country=Spain,France` or `test>=0.6`, which narrow the pool."""
 
+import math
 import operator
 import re
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from fairpanel._arrays import Flags
 from fairpanel._errors import InputError
 from fairpanel._input.options import split_names
 from fairpanel._names import fold, listed, shown
+from fairpanel._numbers import plain_number
 from fairpanel._roster import Roster
 
 _CONDITION = re.compile(r"([^<>=!]+)(>=|<=|!=|==?|>|<)(.+)")
@@ -53,7 +55,6 @@ def _is_among(roster: Roster, column: str, values: Sequence[str]) -> Flags:
 
 
 def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise InputError(f"The condition compares with {shown(text)}, not a number.") from None
+    if math.isnan(number := plain_number(text)):
+        raise InputError(f"The condition compares with {shown(text)}, not a number.")
+    return number

@@ -50,8 +50,9 @@ def _split(text: str) -> list[tuple[float, str]]:
         term = _TERM.match(rest)
         if term is None or not math.isfinite(weight := _weight(term)):
             raise InputError(
-                f"The score {shown(text)} cannot be read. Write one name, or a weighted sum such "
-                "as 0.3*test+0.7*approval. Put quotes around a name that holds + - * or /."
+                f"The score {shown(text)} cannot be read. Write one name, or a weighted sum with "
+                "decimal points, such as 0.3*test+0.7*approval. Put quotes around a name that "
+                "holds + - * or /."
             )
         terms.append((weight, term["name"].strip("\"' ")))
         rest = rest[term.end() :]
@@ -75,10 +76,9 @@ def _resolve(name: str, roster: Roster | None) -> tuple[str, bool]:
     if key in BUILT_INS:
         return key, True
     known = f"The roster's columns are {listed(columns)}." if columns else "There is no roster."
-    comma = " Write weights with a decimal point." if re.search(r"\d,\d", name) else ""
     raise InputError(
         f"The score names {shown(name)}, which is neither a roster column nor a built-in score "
-        f"({', '.join(BUILT_INS)}). {known}{comma}"
+        f"({', '.join(BUILT_INS)}). {known}"
     )
 
 

@@ -1,5 +1,7 @@
 """When the alert on a failing sync is open."""
 
+import math
+
 from fairpanel_plugin.alerts import ledger
 from fairpanel_plugin.alerts.ledger import Alert
 from fairpanel_plugin.project import Project
@@ -28,7 +30,7 @@ def judge_sync(project: Project, now: float) -> float | None:
         calm = memory.get("calm", _CALM_SECONDS)
         if not is_open:
             # Each relapse must stay well for longer, so that a shaky server does not flap.
-            relapsed = now - memory.get("failed_at", 0) < _RELAPSE_SECONDS
+            relapsed = now - memory.get("failed_at", -math.inf) < _RELAPSE_SECONDS
             calm = min(4 * calm, _LONGEST_CALM) if relapsed else _CALM_SECONDS
         cause = (lasting or failures)[0]["message"]
         private = f"Labels are not being kept up to date. {cause}"

@@ -1,0 +1,67 @@
+from dataclasses import replace
+
+import pytest
+
+from fairpanel._balance import build_panel
+from fairpanel._input.roster import read_roster
+from fairpanel._input.target import read_target
+from fairpanel._votes import encode
+from fairpanel_plugin.alerts.delivery import deliver
+from fairpanel_plugin.alerts.rules import judge
+from fairpanel_plugin.project import Project
+from fairpanel_plugin.review import review
+from fairpanel_plugin.settings import Connection, Settings
+from tests.support.receiver import receiving
+
+
+class Watched:
+    """A connected project in a real Redis, whose alerts go to the receiver."""
+
+    def __init__(self, service, receiver):
+        self.service, self.receiver, self.settings = service, receiver, Settings()
+        self.change(notify=[receiver.url])
+        service.store.service.put(public_url="http://127.0.0.1:1/fairpanel")
+        self.project.state.put(title="Comments", report_url="http://127.0.0.1:1/report")
+
+    @property
+    def project(self):
+        return Project(self.service.store, 1)
+
+    @property
+    def open(self):
+        return list(self.project.kept.get("alerts", {}).values())
+
+    def change(self, target=None, **settings):
+        if target:
+            settings |= {"target": read_target(target, ()).to_dict(), "balance": ["gender"]}
+        self.settings = self.settings.changed(**settings)
+        self.service.store.project(1).save(Connection(1, "", self.settings))
+
+    def audit(self, roster, votes, p_value=None):
+        roster, table = read_roster(roster), encode(votes)
+        panel = build_panel(table, roster, self.settings.balance, self.project.view().target)
+        found = review(table, roster, panel, self.settings)
+        audit = found.audit
+        if p_value:
+            audit = replace(audit, p_value=p_value, verdict="no finding")
+        finished = votes["task"].nunique()
+        judge(self.project, audit, found.make_up, votes=len(votes), finished=finished)
+
+    def deliver(self, later=0, before_each=lambda: None):
+        return deliver(self.service, self.project, later, before_each)
+
+    def sent(self):
+        """The titles of all that the receiver has, once the outbox is delivered."""
+        self.deliver()
+        return self.receiver.titles
+
+
+@pytest.fixture
+def receiver():
+    with receiving() as server:
+        yield server
+
+
+@pytest.fixture
+def watched(service, receiver):
+    return Watched(service, receiver)

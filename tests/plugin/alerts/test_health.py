@@ -1,0 +1,56 @@
+import time
+
+from fairpanel_plugin.alerts.health import judge_sync
+from fairpanel_plugin.jobs import runner
+
+OPENED, RESOLVED = (f"{event}: Sync keeps failing in Comments" for event in ("Alert", "Resolved"))
+
+
+def fail(watched, since, at, times=5):
+    failure = {"since": since, "at": at, "times": times, "message": "No woman has voted."}
+    watched.project.state.put(**{"failure:sync": failure})
+    return judge_sync(watched.project, at)
+
+
+def recover(watched, at):
+    watched.project.state.drop("failure:sync")
+    return judge_sync(watched.project, at)
+
+
+def test_a_short_outage_raises_nothing(watched):
+    assert fail(watched, 0, 50) == 10
+    assert fail(watched, 0, 500, times=2) == 10
+    assert recover(watched, 510) is None
+    assert watched.sent() == []
+
+
+def test_a_lasting_failure_opens_once_and_resolves_after_a_calm_minute(watched):
+    fail(watched, 0, 60)
+    fail(watched, 0, 70)
+    assert recover(watched, 100) == 10
+    assert watched.sent() == [OPENED]
+    assert recover(watched, 130) is None
+    assert watched.sent() == [OPENED, RESOLVED]
+
+
+def test_the_cause_stays_on_the_managers_page(watched):
+    fail(watched, 0, 60)
+    watched.deliver()
+    assert "woman" in watched.open[0]["private"]
+    assert "woman" not in str(watched.receiver.messages)
+
+
+def test_a_server_that_fails_every_five_minutes_all_day_does_not_flap(watched):
+    for start in range(10**6, 10**6 + 86_400, 300):
+        fail(watched, start, start + 70)
+        recover(watched, start + 290)
+    assert watched.sent() == [OPENED, RESOLVED, OPENED]
+
+
+def test_the_job_judges_and_sends(watched):
+    failure = {"since": time.time() - 90, "at": time.time(), "times": 9, "message": "Down."}
+    watched.project.state.put(**{"failure:label": failure})
+    watched.service.store.project(1).activate("secret")
+    watched.service.store.schedule.request("alert", 1)
+    runner.run(watched.service, "alert", 1)
+    assert watched.receiver.titles == [OPENED]
