@@ -1,48 +1,60 @@
 """`demo`: a throw-away Label Studio with fairpanel at work in it."""
 
+import shlex
 import shutil
 import signal
 import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
-from fairpanel._balance import build_panel
+from fairpanel._balance import check_overlap, check_target
 from fairpanel._errors import InputError
 from fairpanel._input.roster import read_roster
+from fairpanel._input.target import read_target
 from fairpanel._input.votes import read_votes
+from fairpanel._names import counted
+from fairpanel_plugin.bootstrap import Service
+from fairpanel_plugin.cli import options
+from fairpanel_plugin.environment import Environment
+from fairpanel_plugin.operations.status import project_status
+from fairpanel_plugin.project import Project
 from fairpanel_plugin.sandbox.crowd import Crowd
 from fairpanel_plugin.sandbox.label_studio import LabelStudioSandbox
 from fairpanel_plugin.sandbox.plugin import PluginSandbox
 from fairpanel_plugin.sandbox.processes import SandboxError, failure
 from fairpanel_plugin.sandbox.simulation import simulated_studies
-from fairpanel_plugin.sandbox.staging import Staged, stage
+from fairpanel_plugin.sandbox.staging import Stage
 from fairpanel_plugin.sandbox.studies import Study, replay
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_BATCHES = (0.4, 0.6, 0.8)  # shares of the tasks; the rest come last
 _LIVE_VOTES = 20  # in each project
-_PATIENCE = 240.0  # seconds to wait for the last labels and the reports
+_PATIENCE = 240.0  # seconds to wait for a batch's labels and reports
+_MANY_VOTES = 20_000  # this many add as much again
 _LONGEST_TITLE = 50
+_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @click.command()
-@click.option("--votes", type=_FILE, help="Replay these votes instead of simulated ones.")
-@click.option("--annotators", type=_FILE, help="The roster for --votes.")
-@click.option("--balance", default="", metavar="ATTR,...", help="What to balance --votes on.")
+@click.option("--votes", type=options.FILE, help="Replay these votes instead of simulated ones.")
+@options.annotators
+@options.balance
+@options.target
 @click.option("--exit-when-done", is_flag=True, help="Stop once the labels and reports are there.")
-def demo(votes: Path | None, annotators: Path | None, balance: str, exit_when_done: bool) -> None:
+def demo(votes: Path | None, exit_when_done: bool, **panel: Any) -> None:
     """Try fairpanel in a throw-away Label Studio on this machine.
 
     Your own Label Studio, Redis and settings are not used. Ctrl-C stops everything and deletes
     the demo's data.
     """
-    studies = _studies(votes, annotators, balance)
-    for stop in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.default_int_handler)
+    studies = _studies(votes, **panel)
+    for stop in _STOPS:
+        signal.signal(stop, _interrupt)
     ready = False
     try:
         with ExitStack() as running:
@@ -58,16 +70,29 @@ def demo(votes: Path | None, annotators: Path | None, balance: str, exit_when_do
         sys.exit(0 if ready else 130)
 
 
-def _studies(votes: Path | None, annotators: Path | None, balance: str) -> list[Study]:
+def _interrupt(*_: object) -> None:
+    """Only once: a second Ctrl-C would cut the clearing up short."""
+    for stop in _STOPS:
+        signal.signal(stop, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _studies(
+    votes: Path | None, annotators: Path | None, balance: tuple[str, ...], target: tuple[str, ...]
+) -> list[Study]:
     if votes is None:
-        if annotators or balance:
-            raise InputError("--annotators and --balance go with --votes.")
+        if annotators or balance or target:
+            raise InputError("--annotators, --balance and --target go with --votes.")
         click.echo("The annotators and their votes are simulated, and the comments are made up.")
         return simulated_studies()
-    table, roster = read_votes(votes), read_roster(annotators) if annotators else None
-    attributes = [name.strip() for name in balance.split(",") if name.strip()]
-    build_panel(table, roster, attributes)  # refuses bad options before anything has started
-    return [replay(f"Replay of {votes.name}"[:_LONGEST_TITLE], table, roster, balance)]
+    # Bad files and options are refused before anything has started.
+    roster = read_roster(annotators) if annotators else None
+    check_target(roster, balance, read_target(target, balance) if target else None)
+    table = read_votes(votes, known=() if roster is None else roster.annotators)
+    if roster is not None:
+        check_overlap(table.annotators, roster)
+    flags = [f"--balance={name}" for name in balance] + [f"--target={each}" for each in target]
+    return [replay(f"Replay of {votes.name}"[:_LONGEST_TITLE], table, roster, flags)]
 
 
 def _start(running: ExitStack) -> tuple[LabelStudioSandbox, PluginSandbox]:
@@ -85,39 +110,43 @@ def _start(running: ExitStack) -> tuple[LabelStudioSandbox, PluginSandbox]:
 
 
 def _play(studies: list[Study], crowd: Crowd, plugin: PluginSandbox) -> list[dict[str, Any]]:
-    staged = []
+    stages = []
     for study in studies:
-        _step(f"Importing “{study.title}”: {len(study.tasks):,} tasks.")
-        project = stage(crowd, study, _LIVE_VOTES)
-        _connect(plugin, study, project.project)
-        _step(f"Submitting the last {len(project.held_back)} votes live.")
-        for vote in project.held_back:
-            crowd.submit(*vote)
-        staged.append(project)
-    _step("Waiting for the last labels and the reports.")
-    return _wait_for_reports(plugin, staged)
+        _step(f"Creating “{study.title}”, with the first of its {len(study.tasks):,} tasks.")
+        stages.append(Stage(crowd, study))
+        stages[-1].import_up_to(_BATCHES[0])
+        _connect(plugin, study, stages[-1].project)
+    for share in _BATCHES[1:]:
+        _wait_for_reports(plugin, stages)
+        _step(f"Importing more votes, up to {share:.0%} of the tasks.")
+        for stage in stages:
+            stage.import_up_to(share)
+    _wait_for_reports(plugin, stages)
+    live = [vote for stage in stages for vote in stage.import_up_to(1, hold_back=_LIVE_VOTES)]
+    _step(f"Submitting the last {counted(len(live), 'vote')} one by one, as annotators would.")
+    for vote in live:
+        crowd.submit(*vote)
+    return _wait_for_reports(plugin, stages)
 
 
 def _connect(plugin: PluginSandbox, study: Study, project: int) -> None:
-    command = ["connect", str(project)]
+    command = ["connect", str(project), *study.options]
     if study.roster is not None:
         roster = plugin.data_dir.parent / f"roster-{project}.csv"
         study.roster.to_csv(roster, index=False)
         command += ["--annotators", str(roster)]
-    if study.balance:
-        command += ["--balance", study.balance]
-    _step(f"fairpanel {' '.join(command)}")
+    _step(f"fairpanel {shlex.join(command)}")
     plugin.run(*command, show=True)
 
 
-def _wait_for_reports(plugin: PluginSandbox, staged: list[Staged]) -> list[dict[str, Any]]:
-    sizes = {project.project: project.tasks for project in staged}
-    deadline = time.monotonic() + _PATIENCE
+def _wait_for_reports(plugin: PluginSandbox, stages: list[Stage]) -> list[dict[str, Any]]:
+    store = Service(Environment(plugin.data_dir)).store
+    deadline = time.monotonic() + _PATIENCE * (1 + sum(s.votes for s in stages) / _MANY_VOTES)
     while time.monotonic() < deadline:
-        projects = plugin.projects()
-        if all(p["labelled"] == sizes[p["id"]] and p["report_url"] for p in projects):
+        projects = [asdict(project_status(Project(store, stage.project))) for stage in stages]
+        if all(map(Stage.is_shown_in, stages, projects)):
             return projects
-        time.sleep(2)
+        time.sleep(0.5)
     plugin.run("status", show=True)
     raise failure("fairpanel did not finish the labels and reports in time", plugin.log)
 

@@ -6,8 +6,9 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup, escape
 
 from fairpanel._names import counted
 from fairpanel_plugin.project import Project
@@ -122,6 +123,14 @@ def _manager_url(project: Project) -> str:
     return f"{base}/projects/{project.id}" if base.startswith(("http://", "https://")) else ""
 
 
+@pass_context
+def _linked(context: Context, text: str) -> Markup:
+    """Makes a link of each mention of the manager's page."""
+    url, words = context["manager_url"], "manager's page"
+    link = Markup('<a href="{}" target="_blank" rel="noopener">{}</a>').format(url, words)
+    return escape(text).replace(escape(words), link) if url else escape(text)
+
+
 class _Templates(Environment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         """Jinja would take `row.clear` for the method of that name, which is always true."""
@@ -138,5 +147,6 @@ def _templates() -> Environment:
         undefined=StrictUndefined,
         lstrip_blocks=True,
     )
-    templates.filters |= {name: getattr(wording, name) for name in _WORDING} | {"counted": counted}
+    templates.filters |= {name: getattr(wording, name) for name in _WORDING}
+    templates.filters |= {"counted": counted, "linked": _linked}
     return templates

@@ -17,7 +17,7 @@ _PRIVATE = "distance"
 def trend_charts(history: Sequence[Json], *, public: bool) -> list[Json]:
     charts = []
     for key, title, show in _SERIES:
-        known = [(point["at"], point[key]) for point in history if point[key] is not None]
+        known = [(point["at"], point[key]) for point in history if point.get(key) is not None]
         if len(known) > 1 and not (public and key == _PRIVATE):
             ends = {"first": show(known[0][1]), "last": show(known[-1][1])}
             times = {"since": known[0][0], "until": known[-1][0]}

@@ -16,6 +16,8 @@ from fairpanel_plugin.sandbox.studies import Study, StudyTask, choices_config
 _LABELS = ("acceptable", "offensive")
 _CONFIG = choices_config([("label", "Is this forum comment offensive?", _LABELS)])
 
+_BALANCE = ("--balance", "gender")
+
 _SUBJECTS = (
     *("bike repair", "chess openings", "tax returns", "home networking", "sourdough"),
     *("index funds", "guitar amps", "marathon training", "roof insulation", "telescopes"),
@@ -60,7 +62,7 @@ def simulated_studies(seed: int = 0) -> list[Study]:
 def _team(rng: np.random.Generator) -> Study:
     roster = _pool(rng, "annotator-{:02}@example.com", men=9, women=3)
     tasks = _tasks(rng, roster, np.full(len(roster), 0.02), count=240, overlap=5)
-    return Study("Team of 12 (simulated votes)", _CONFIG, tasks, roster, "gender")
+    return Study("Team of 12 (simulated votes)", _CONFIG, tasks, roster, _BALANCE)
 
 
 def _crowd(rng: np.random.Generator) -> Study:
@@ -75,7 +77,7 @@ def _crowd(rng: np.random.Generator) -> Study:
         (rng.normal(86, 5, size) - 30 * careless).clip(0, 100).round().astype(int)
     )
     tasks = _tasks(rng, roster, careless, count=400, overlap=7)
-    return Study("Crowd of 100 (simulated votes)", _CONFIG, tasks, roster, "gender")
+    return Study("Crowd of 100 (simulated votes)", _CONFIG, tasks, roster, _BALANCE)
 
 
 def _pool(rng: np.random.Generator, email: str, *, men: int, women: int) -> pd.DataFrame:

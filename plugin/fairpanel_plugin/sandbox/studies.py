@@ -27,7 +27,7 @@ class Study:
     config: str
     tasks: list[StudyTask]
     roster: pd.DataFrame | None  # with e-mails in `annotator`
-    balance: str = ""
+    options: Sequence[str] = ()  # for `connect`
 
     @property
     def emails(self) -> list[str]:
@@ -52,7 +52,9 @@ def choices_config(controls: Iterable[tuple[str, str, Sequence[str]]]) -> str:
     return tostring(view, encoding="unicode")
 
 
-def replay(title: str, table: VoteTable, roster: Roster | None, balance: str) -> Study:
+def replay(
+    title: str, table: VoteTable, roster: Roster | None, options: Sequence[str] = ()
+) -> Study:
     """Given votes as a study. Each question becomes a single choice."""
     emails = _emails(table.annotators)
     labels = _labels_by_question(table)
@@ -70,7 +72,7 @@ def replay(title: str, table: VoteTable, roster: Roster | None, balance: str) ->
         None
         if roster is None
         else _by_email(roster, dict(zip(table.annotators, emails, strict=True))),
-        balance,
+        options,
     )
 
 

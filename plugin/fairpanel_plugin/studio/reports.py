@@ -17,9 +17,10 @@ _DESCRIPTION = "One report for each project that fairpanel looks after. Click a 
 CONFIG = f"""<View>
   <Style>
     .lsf-sidepanels__wrapper, .lsf-tabs-panel, .lsf-bottombar, .lsf-topbar {{ display: none; }}
-    .lsf-sidepanels__content {{ width: 100% !important; padding: 0 !important; }}
+    .lsf-sidepanels, .lsf-sidepanels__content {{ width: 100% !important; padding: 0 !important; }}
   </Style>
-  <HyperText name="{MARK}" value="$report" inline="true" selectionEnabled="false"/>
+  <HyperText name="{MARK}" value="$report" inline="true" selectionEnabled="false"
+    clickableLinks="true"/>
   <View style="display: none"><TextArea name="unused" toName="{MARK}"/></View>
 </View>"""
 
@@ -38,7 +39,7 @@ _TAB = {
         "explore": [f"tasks:{column}" for column in _HIDDEN],
         "labeling": [f"tasks:{column}" for column in (*_HIDDEN, "data.verdict")],
     },
-    "columnsWidth": {"tasks:data.project": 280, "tasks:data.verdict": 800},
+    "columnsWidth": {"tasks:data.project": 190, "tasks:data.verdict": 800},
 }
 
 

@@ -35,7 +35,7 @@ def test_in_each_simulated_project_women_vote_too_little_and_agree_less_with_the
 def test_a_replay_keeps_labels_as_text_and_like_ids_apart():
     votes = pd.DataFrame({"task": "t", "annotator": ["a.1", "a-1"], "label": ['<b> & "c"', "007"]})
     roster = pd.DataFrame({"annotator": ["a-1", "a.1"], "gender": ["woman", "man"]})
-    study = replay("Replay", read_votes(votes), read_roster(roster), "gender")
+    study = replay("Replay", read_votes(votes), read_roster(roster))
     labels = votes_in(study).set_index("gender")["label"].to_dict()
     assert labels == {"man": '<b> & "c"', "woman": "007"}
 
