@@ -1,6 +1,7 @@
 """Exactly one report for each project in a real Label Studio, whatever goes wrong."""
 
 import secrets
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Barrier, BrokenBarrierError
@@ -29,7 +30,7 @@ class Desk:
 
     def homes(self):
         found = self.crowd.request("GET", "/api/projects/", page_size=1000)["results"]
-        return [each["id"] for each in found if reports.MARK in each["label_config"]]
+        return sorted(each["id"] for each in found if reports.MARK in each["label_config"])
 
     def reports(self):
         (home,) = self.homes()
@@ -100,6 +101,15 @@ def test_a_users_own_project_with_our_title_is_left_alone(desk, crowd):
     crowd.delete_project(theirs)
 
 
+def test_a_second_reports_project_is_emptied_and_renamed_but_never_deleted(desk, crowd):
+    desk.publish()
+    late = crowd.create_project(reports.TITLE, reports.CONFIG)
+    crowd.import_tasks(late, [{"data": crowd.tasks(desk.homes()[0])[0]["data"]}])
+    desk.publish()
+    assert crowd.tasks(late) == []
+    assert crowd.request("GET", f"/api/projects/{late}/")["title"] == reports.UNUSED_TITLE
+
+
 def test_with_the_reply_to_every_write_lost_there_is_still_one_report(desk):
     lost = []
 
@@ -116,12 +126,14 @@ def test_with_the_reply_to_every_write_lost_there_is_still_one_report(desk):
 
 
 @pytest.mark.parametrize("projects", [(1, 1), (1, 2)])
-def test_two_workers_that_create_everything_at_once_leave_one_of_each(desk, projects):
-    together, created = Barrier(2, timeout=10), []
+def test_two_workers_that_start_at_once_leave_one_of_each(desk, projects):
+    together, calls = Barrier(2, timeout=10), []
 
     def collide(call):
-        if call.method == "POST":
-            created.append(call.path)
+        calls.append((call.method, call.path))
+        if call.method == "POST" and call.path == "/api/projects/":
+            time.sleep(0.5)  # the other worker finds no project either
+        elif call.method == "POST" and call.path == "/api/tasks/":
             with suppress(BrokenBarrierError):
                 together.wait()
         return call.forward()
@@ -132,7 +144,7 @@ def test_two_workers_that_create_everything_at_once_leave_one_of_each(desk, proj
 
     with desk.proxy.behaving(collide), ThreadPoolExecutor(2) as pool:
         list(pool.map(work, projects))
-    assert created.count("/api/projects/") == 2
+    assert calls.count(("POST", "/api/projects/")) == 1
     for project in projects:
         desk.publish(project)
     assert desk.reports() == [(f"#{project}", "first") for project in sorted(set(projects))]

@@ -1,11 +1,16 @@
 """Keeping one reports project in Label Studio, with one task for each connected project.
 
 Every step reads before it writes, and of two projects or tasks the one with the lower id stays.
-So workers need no lock, and whatever a kill or a lost reply left behind goes on the next run.
+So whatever a kill or a lost reply left behind goes on the next run.
+
+No project is ever deleted. While Label Studio deletes one, it updates no task's counters in any
+project, and after two deletions that overlap it does not resume until it is restarted.
 """
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from fairpanel_plugin.bootstrap import Service
 from fairpanel_plugin.studio import reports
@@ -15,6 +20,8 @@ from fairpanel_plugin.studio.projects import ProjectInfo, get_project, list_proj
 from fairpanel_plugin.studio.tasks import update_task
 
 Hold = Callable[[], None]  # called before each write; raises if the job is no longer ours
+
+_CLAIM_SECONDS = 25  # longer than a request may take
 
 
 def is_reports_project(info: ProjectInfo) -> bool:
@@ -28,15 +35,18 @@ def publish_report(service: Service, project: int, columns: dict[str, str], hold
     _remember(service, home, hold)
     task = _write(studio, home.id, data, hold)
     for info in spare:
-        _clear(studio, info.id, project, hold, keep_project=False)
+        _clear(studio, info.id, project, hold)
+        if reports.is_empty(studio, info.id):
+            hold()
+            update_project(studio, info.id, title=reports.UNUSED_TITLE)
     tab = reports.first_tab(studio, home.id, hold)
     return f"{studio.url}/projects/{home.id}/data?tab={tab}&task={task}"
 
 
 def remove_report(service: Service, project_id: int, hold: Hold = lambda: None) -> None:
     """The reports project stays, since another report may be on its way into it."""
-    for at, info in enumerate(_homes(service)):
-        _clear(service.studio, info.id, project_id, hold, keep_project=at == 0)
+    for info in _homes(service):
+        _clear(service.studio, info.id, project_id, hold)
 
 
 def _key(project: int) -> str:
@@ -66,11 +76,29 @@ def _is_titled_home(info: ProjectInfo) -> bool:
 
 
 def _build_home(service: Service, hold: Hold) -> list[ProjectInfo]:
-    hold()
-    reports.create_project(service.studio)
+    """One worker creates it. After a failure the claim stays, in case the project turns up."""
+    while not _claim(service):
+        time.sleep(0.5)
+        if homes := _homes(service):
+            return homes
+    if not _homes(service):
+        hold()
+        reports.create_project(service.studio)
+    service.store.service.drop("reports_claim")
     if homes := _homes(service):
         return homes
     raise UnavailableError("Label Studio does not list the reports project that it just created.")
+
+
+def _claim(service: Service) -> bool:
+    now = time.time()
+
+    def change(stored: dict[str, Any]) -> dict[str, Any]:
+        since = stored.get("reports_claim", 0)
+        return {"reports_claim": since if abs(now - since) < _CLAIM_SECONDS else now}
+
+    service.store.service.update(["reports_claim"], change)
+    return bool(service.store.service.get("reports_claim") == now)
 
 
 def _remember(service: Service, home: ProjectInfo, hold: Hold) -> None:
@@ -80,6 +108,7 @@ def _remember(service: Service, home: ProjectInfo, hold: Hold) -> None:
             hold()
             update_project(service.studio, home.id, label_config=reports.CONFIG)
         service.store.service.put(reports_project=about)
+        service.store.service.drop("reports_claim")
 
 
 def _write(studio: Studio, home: int, data: dict[str, str], hold: Hold) -> int:
@@ -100,11 +129,7 @@ def _write(studio: Studio, home: int, data: dict[str, str], hold: Hold) -> int:
     return int(first["id"])
 
 
-def _clear(studio: Studio, home: int, project: int, hold: Hold, *, keep_project: bool) -> None:
-    with suppress(NotFoundError):  # another worker has removed a spare project already
-        for task in reports.find_reports(studio, home, _key(project)):
-            hold()
-            reports.delete_report(studio, task["id"])
-        if not keep_project and reports.is_empty(studio, home):
-            hold()
-            reports.delete_project(studio, home)
+def _clear(studio: Studio, home: int, project: int, hold: Hold) -> None:
+    for task in reports.find_reports(studio, home, _key(project)):
+        hold()
+        reports.delete_report(studio, task["id"])

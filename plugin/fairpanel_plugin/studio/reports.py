@@ -10,6 +10,7 @@ from fairpanel_plugin.studio.tasks import Task, read_page, task_filter
 from fairpanel_plugin.studio.views import delete_view, list_views, save_view
 
 TITLE = "fairpanel reports"
+UNUSED_TITLE = "Unused copy of the reports (safe to delete)"
 MARK = "fairpanel_report"
 
 _DESCRIPTION = "One report for each project that fairpanel looks after. Click a row to read it."
@@ -46,11 +47,6 @@ _TAB = {
 def create_project(studio: Studio) -> None:
     body = {"title": TITLE, "description": _DESCRIPTION, "label_config": CONFIG}
     studio.request("POST", "/api/projects/", body=body)
-
-
-def delete_project(studio: Studio, project: int) -> None:
-    with suppress(NotFoundError):
-        studio.request("DELETE", f"/api/projects/{project}/")
 
 
 def first_tab(studio: Studio, project: int, before_write: Callable[[], None]) -> int:
