@@ -23,7 +23,7 @@ from fairpanel_plugin.settings import Settings
 
 POOLS = ((12, 3, 300), (20, 6, 300), (20, 6, 2000), (100, 24, 2000))  # people, minority, tasks
 VIEWS = {"alike": 0.0, "differ": 0.2}  # the share of tasks that the minority sees the other way
-RUNS, SEARCHES = 30, 12
+RUNS, SEARCHES = 30, 8
 
 
 class Team:
@@ -52,6 +52,7 @@ class Team:
         return (np.isin(everyone, few) for few in combinations(everyone, self.few))
 
     def named_rightly(self, suspicion: np.ndarray) -> float:
+        """Ties fall by annotator number, which has nothing to do with the groups."""
         return float(self.minority[np.argsort(-suspicion)[: self.few]].mean())
 
     def mean_hit(self, rosters: Iterable[np.ndarray]) -> float:
@@ -115,11 +116,10 @@ def label_search(dissent: float, method: str, seed: int) -> dict[str, float]:
 def report_search(dissent: float, seed: int) -> dict[str, float]:
     """Keeps the rosters of an unbalanced team of seven and five that give the same report."""
     team = Team(12, 5, 300, dissent, seed)
-    cast, real = np.bincount(team.votes["annotator"]), team.public_report(team.minority)
-    share = f"{cast[team.minority].sum() / cast.sum():.0%}"
-    likely = (each for each in team.rosters() if f"{cast[each].sum() / cast.sum():.0%}" == share)
-    left = [each for each in likely if team.public_report(each) == real]
-    return {"guessing": 5 / 12, "report": team.mean_hit(left), "one roster left": len(left) == 1}
+    real = team.public_report(team.minority)
+    left = [each for each in team.rosters() if team.public_report(each) == real]
+    found = {"report": team.mean_hit(left), "one roster left": len(left) == 1}
+    return {"guessing": 5 / 12} | found
 
 
 def averaged(search: Callable[..., dict[str, float]], *arguments: object) -> pd.Series:

@@ -11,7 +11,7 @@ from fairpanel_plugin.report.pool import distance_to_target, pool_table
 from fairpanel_plugin.report.privacy import Disclosure
 from fairpanel_plugin.report.ranking import ranking_figures, without_figures
 from fairpanel_plugin.report.steps import Cohort, is_shared, public_cohort, step_of
-from fairpanel_plugin.report.study import Json, Study, figure
+from fairpanel_plugin.report.study import ROUGH_STEP, Json, Study, figure
 
 FORMAT = 1
 
@@ -91,7 +91,10 @@ def _coverage(study: Study, found: dict[str, Breakdown | None], least: int) -> f
     if make_up is None or not all(found[name] for name in study.panel.attributes):
         return None
     small = any(0 < group.people < least for group in make_up.groups)
-    return None if small else figure(make_up.fully_covered)
+    if small:
+        return None
+    rough = any(groups and groups.rough for groups in map(found.get, study.panel.attributes))
+    return figure(make_up.fully_covered, 2 * ROUGH_STEP) if rough else figure(make_up.fully_covered)
 
 
 def _unlisted(study: Study, shown: list[Breakdown], least: int) -> int | None:

@@ -1,6 +1,7 @@
 """How much more often a group chooses a label, and which of these gaps are more than chance."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,7 +12,7 @@ from fairpanel._diagnostics import group_differences
 from fairpanel._panel import Panel
 from fairpanel._votes import Votes, VoteTable
 from fairpanel_plugin.report.groups import Breakdown
-from fairpanel_plugin.report.study import Json, figure
+from fairpanel_plugin.report.study import ROUGH_STEP, Json, figure
 
 _MOST = 8
 _FEWEST = 3
@@ -33,7 +34,8 @@ def differences(table: VoteTable, groups: Breakdown) -> Iterator[Json]:
         yield {
             "group": names[at],
             "label": str(row["class"]),
-            **{name: figure(row[name]) for name in ("difference", "lower", "upper")},
+            **_bounds(row, rough=groups.rough),
+            "rough": groups.rough,
             "evidence": figure(min(_Z * abs(gap) / margin, shuffled[at, column[row["class"]]])),
         }
 
@@ -44,7 +46,15 @@ def strongest(rows: list[Json]) -> list[Json]:
     marked = [row | {"clear": row["evidence"] > bar} for row in rows]
     marked.sort(key=lambda row: -row["evidence"])
     clear = sorted((row for row in marked if row["clear"]), key=lambda row: -abs(row["difference"]))
-    return clear[:_MOST] + marked[len(clear) : _FEWEST]
+    closest = [row for row in marked[len(clear) :] if not row["rough"]]
+    return clear[:_MOST] + closest[: max(_FEWEST - len(clear), 0)]
+
+
+def _bounds(row: dict[Hashable, Any], *, rough: bool) -> Json:
+    """A rough interval is rounded outwards."""
+    step = ROUGH_STEP if rough else 1e-4
+    shifts = {"difference": 0, "lower": -step / 2, "upper": step / 2}
+    return {name: figure(row[name] + shift, step) for name, shift in shifts.items()}
 
 
 def _against_shuffling(votes: Votes, panel: Panel) -> Floats:

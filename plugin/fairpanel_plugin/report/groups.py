@@ -8,7 +8,7 @@ import numpy as np
 from fairpanel._arrays import Codes, Flags, Floats
 from fairpanel._balance import group_annotators
 from fairpanel._panel import Group, Panel
-from fairpanel_plugin.report.privacy import Disclosure, named_groups
+from fairpanel_plugin.report.privacy import Disclosure, is_guessable, named_groups
 from fairpanel_plugin.report.study import Study
 from fairpanel_plugin.report.wording import group_label
 
@@ -28,6 +28,7 @@ class Breakdown:
     group: Codes  # before merging
     among: Flags
     merged: bool
+    rough: bool  # figures that rest on votes are to be rounded, or left out
 
     @property
     def title(self) -> str:
@@ -61,8 +62,10 @@ def breakdown(
     own = tuple(group for group, kept in zip(panel.groups, named, strict=True) if kept)
     merged = bool(sizes[~named].any())
     # A single row would tell everybody's group.
-    if len(own) + merged < 1 + disclosure.is_public:
+    if not own or len(own) + merged < 1 + disclosure.is_public:
         return None
     row = np.where(named, named.cumsum() - 1, len(own) - (not merged)).astype(np.int32)
-    found = Breakdown(panel.attributes, own, row[panel.group], panel.group, among, merged)
+    smallest = np.bincount(row, sizes).min()
+    rough = disclosure.is_public and is_guessable(int(sizes.sum()), int(smallest))
+    found = Breakdown(panel.attributes, own, row[panel.group], panel.group, among, merged, rough)
     return found if disclosure.admit(*found.members()) else None

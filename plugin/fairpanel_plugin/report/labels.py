@@ -101,10 +101,11 @@ def _contested(part: _Labelled) -> Iterator[Json]:
 def _split(votes: Votes, counts: Floats) -> Floats:
     """Zero when all agree, and a half for two equal camps, which on a rating are its two ends."""
     shares = counts / counts.sum(axis=1, keepdims=True)
-    if not votes.scale.ordered:
-        return np.round(1 - (shares**2).sum(axis=1), 6)  # type: ignore[no-any-return]
-    at = np.linspace(0, 1, votes.n_classes)
-    return np.round(2 * (shares @ at**2 - (shares @ at) ** 2), 6)
+    split: Floats = 1 - (shares**2).sum(axis=1)
+    if votes.scale.ordered:
+        at = np.linspace(0, 1, votes.n_classes)
+        split = 2 * (shares @ at**2 - (shares @ at) ** 2)
+    return split.round(6)
 
 
 def _closest_first(task: Json) -> tuple[float, int]:

@@ -42,7 +42,7 @@ class Opinions:
         }
 
     def _comparisons(self, groups: Breakdown) -> list[Json]:
-        key = (groups.attributes, groups.named, groups.among.tobytes())
+        key = (groups.attributes, groups.named, groups.among.tobytes(), groups.rough)
         if key not in self._compared:
             counted = (votes.where(groups.among[votes.annotator])[0] for votes in self._parts)
             comparable = (votes for votes in counted if votes.n_rows and len(groups.names) > 1)
@@ -57,7 +57,7 @@ class Opinions:
         alphas = [
             {
                 "name": groups.names[int(row["group"][0])] if row["among"] == "within" else None,
-                "alpha": figure(row["alpha"]),
+                "alpha": _alpha(row["alpha"], rough=groups.rough),
                 "people": int(row["annotators"]),
             }
             for row in agreement(table, panel).to_dict("records")
@@ -67,7 +67,13 @@ class Opinions:
             "fewest": _fewest_compared(votes, panel),
             "differences": [about | row for row in differences(table, groups)],
             "alphas": alphas,
+            "rough": groups.rough,
         }
+
+
+def _alpha(alpha: float, *, rough: bool) -> float | None:
+    """A rough one is the middle of the range that its word stands for."""
+    return figure(np.clip(alpha // 0.2 * 0.2 + 0.1, 0.1, 0.9) if rough else alpha)
 
 
 def _fewest_compared(votes: Votes, panel: Panel) -> int:
@@ -88,4 +94,4 @@ def _agreement_table(comparison: Json, least: int) -> Json | None:
     known = [{key: row[key] for key in ("name", "alpha")} for row in rows if row["people"]]
     if all(row["alpha"] is None for row in known):
         return None
-    return {key: comparison[key] for key in ("attribute", "question")} | {"rows": known}
+    return {key: comparison[key] for key in ("attribute", "question", "rough")} | {"rows": known}

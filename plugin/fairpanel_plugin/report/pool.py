@@ -4,7 +4,7 @@ import numpy as np
 
 from fairpanel._arrays import Floats
 from fairpanel_plugin.report.groups import Breakdown
-from fairpanel_plugin.report.study import Json, Study, figure
+from fairpanel_plugin.report.study import ROUGH_STEP, Json, Study, figure
 
 _SHORT = 0.8  # of the target
 
@@ -21,14 +21,15 @@ def pool_table(study: Study, groups: Breakdown, least: int) -> Json:
             "name": name,
             "people": int(people[at]),
             "people_share": figure(people[at] / people.sum()),
-            "vote_share": figure(votes[at]),
+            "vote_share": _share(votes[at], rough=groups.rough),
             "target": figure(target[at]),
             "short": bool(short[at]),
             "needed": int(needed[at]),
         }
         for at, name in enumerate(groups.names)
     ]
-    return {"title": groups.title, "balanced": balanced, "merged": groups.merged, "rows": rows}
+    about = {"title": groups.title, "merged": groups.merged, "rough": groups.rough}
+    return about | {"balanced": balanced, "rows": rows}
 
 
 def distance_to_target(study: Study) -> float | None:
@@ -36,6 +37,10 @@ def distance_to_target(study: Study) -> float | None:
     if not (study.panel.attributes and study.votes.any()):
         return None
     return figure(np.abs(study.weight - 1) @ study.votes / study.votes.sum() / 2)
+
+
+def _share(share: float, *, rough: bool) -> float | None:
+    return figure(share, ROUGH_STEP) if rough and share >= ROUGH_STEP else figure(share)
 
 
 def _needed(people: Floats, votes: Floats, target: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Which groups of people a report may give figures for."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +9,7 @@ from fairpanel._arrays import Flags, Floats
 
 _EXACT = 1e-7
 _MOST_TRIES = 5_000
+_GUESSABLE = 2**32  # ways to fill a group
 
 
 class Disclosure:
@@ -43,11 +45,23 @@ def named_groups(sizes: Floats, least: int, most: int) -> Flags:
     return np.isin(np.arange(len(sizes)), largest_first[:count])
 
 
+def is_guessable(people: int, smallest: int) -> bool:
+    """Whether a member, who sees every vote, could try each way to fill the smallest group.
+
+    Exact figures would then fit one way alone.
+    """
+    ways = math.lgamma(people + 1) - math.lgamma(smallest + 1) - math.lgamma(people - smallest + 1)
+    return ways < math.log(_GUESSABLE)
+
+
 def _isolates_few(members: Flags, least: int) -> bool:
     """`members` is people by sets. A search that grows too long counts as a yes."""
     packed = np.packbits(members, axis=1)
     _, first, sizes = np.unique(packed, axis=0, return_index=True, return_counts=True)
-    cells, small = members[first] * 1.0, sizes < least  # a cell's people are in the same sets
+    cells, small = (
+        members[first].astype(np.float64),
+        sizes < least,
+    )  # a cell's people are in the same sets
     basis = _combinations_within(cells, small)
     leverage = (basis**2).sum(axis=1)
     order = np.argsort(-leverage)

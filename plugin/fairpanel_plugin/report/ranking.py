@@ -7,7 +7,7 @@ from fairpanel._ranking import Rate
 from fairpanel._ranking.ranks import chance_of_selection
 from fairpanel_plugin.report.groups import Breakdown, breakdown
 from fairpanel_plugin.report.privacy import Disclosure
-from fairpanel_plugin.report.study import Json, Study, figure
+from fairpanel_plugin.report.study import ROUGH_STEP, Json, Study, figure
 
 _NO_FIGURES: Json = {"rows": [], "p_value": None, "gap": None, "reranking": None}
 
@@ -21,13 +21,13 @@ def ranking_figures(study: Study, among: Flags, disclosure: Disclosure) -> Json:
     if not groups or (audit.alert and not held_back):
         hidden = bool(audit.strongest) and disclosure.is_public
         return about | _NO_FIGURES | {"withheld": hidden, "held_back": []}
-    rows = _rows(study, groups, held_back, disclosure)
+    rows = [] if groups.rough and not audit.alert else _rows(study, groups, held_back, disclosure)
     return about | {
         "withheld": not rows,
         "title": groups.title,
         "held_back": held_back,
         "rows": rows,
-        "p_value": audit.p_value if rows else None,
+        "p_value": None if groups.rough or not rows else audit.p_value,
         "gap": _gap(study, among, disclosure),
         "reranking": _reranking(study, disclosure.least),
     }
@@ -71,7 +71,7 @@ def _chosen(study: Study) -> tuple[Floats, Floats]:
     review, before = study.review, np.zeros(len(study.people))
     scores = review.scores.values[study.scored]
     before[study.scored] = chance_of_selection(scores, review.audit.selected)
-    shortlisted = study.people.isin(review.selection.annotators) * 1.0
+    shortlisted = study.people.isin(review.selection.annotators).astype(np.float64)
     return before, shortlisted if review.selection.reranked else before
 
 
@@ -81,7 +81,7 @@ def _gap(study: Study, among: Flags, disclosure: Disclosure) -> float | None:
     groups = gap and breakdown(study, [gap.attribute], among, disclosure)
     if not (gap and groups) or (groups.merged and disclosure.is_public):
         return None
-    return figure(gap.selection_gap)
+    return figure(gap.selection_gap, ROUGH_STEP) if groups.rough else figure(gap.selection_gap)
 
 
 def _reranking(study: Study, least: int) -> Json | None:

@@ -54,7 +54,7 @@ def step_of(study: Study, cohort: Cohort) -> Json:
 
 def is_shared(earlier: Json, now: Json, least: int) -> bool:
     """Whether enough people have a part in the change between two steps."""
-    old, new = (pd.Series(step["votes"], step["voters"], dtype=float) for step in (earlier, now))
+    old, new = (pd.Series(np.array(step["votes"]), step["voters"]) for step in (earlier, now))
     change = new.sub(old, fill_value=0).abs()
     spread = change.max() <= change.sum() / 2 or change.sum() >= _GROWTH * old.sum()
     return bool(np.count_nonzero(change) >= least and spread)

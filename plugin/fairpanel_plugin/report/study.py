@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
+ROUGH_STEP = 0.05
 MOST_SCALES = 6
 _MOST_ATTRIBUTES = 4
 
@@ -72,6 +73,6 @@ class Study:
         return np.pad(by_voter, (0, len(self.people) - len(by_voter)), constant_values=value)
 
 
-def figure(value: float) -> float | None:
-    """JSON has no NaN."""
-    return round(float(value), 4) if np.isfinite(value) else None
+def figure(value: float, step: float = 1e-4) -> float | None:
+    """A multiple of `step`. JSON has no NaN."""
+    return round(round(float(value) / step) * step, 4) if np.isfinite(value) else None

@@ -24,7 +24,7 @@ def test_the_figures_survive_a_trip_through_strict_json(content):
 
 
 def test_the_pool_table_counts_people_and_votes_against_the_target(content):
-    _, women = content["public"]["pool"][0]["rows"]
+    _, women = content["private"]["pool"][0]["rows"]
     share = (VOTES.merge(ROSTER)["gender"] == "woman").mean()
     assert (women["name"], women["people"], women["target"]) == ("woman", 8, 0.5)
     assert (women["short"], women["needed"]) == (True, 14)
@@ -55,7 +55,7 @@ def test_the_selection_rates_are_the_audits(content):
 
 def test_only_a_real_difference_is_called_clear():
     roster = ROSTER.assign(site=np.resize(["east", "west", "north"], 30))
-    text = words_of(figures_of(VOTES, roster), public=True)
+    text = words_of(figures_of(VOTES, roster), public=False)
     assert "the group “woman” chooses “yes”" in text
     assert (text.count("● clear difference"), text.count("may be chance")) == (1, 2)
 

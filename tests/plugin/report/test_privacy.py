@@ -98,3 +98,21 @@ def test_a_top_half_with_nobody_from_a_group_is_not_shown():
     content = figures_of(votes_by(roster, dissenters=["woman"]), roster)
     assert content["private"]["ranking"]["rows"][1]["rate"] == 0
     assert content["public"]["ranking"]["rows"] == []
+
+
+def test_a_small_pools_figures_fit_other_rosters_too_and_a_crowds_are_exact():
+    team = roster_of(man=7, woman=5)
+    votes = votes_by(team, tasks=300)
+    shuffled = [
+        team.assign(gender=team["gender"].sample(frac=1, random_state=n).values) for n in range(8)
+    ]
+    contents = [figures_of(votes, roster, balance=[]) | {"at": 0} for roster in shuffled]
+    public, private = ({words_of(c, public=p) for c in contents} for p in (True, False))
+    assert len(public) < len(private) == 8
+    for edition in (content["public"] for content in contents):
+        assert all(round(100 * row["vote_share"]) % 5 == 0 for row in edition["pool"][0]["rows"])
+        assert all(row["clear"] for row in edition["opinions"]["differences"])
+        assert edition["ranking"]["p_value"] is None
+    crowd = roster_of(man=40, woman=20)
+    content = figures_of(votes_by(crowd, tasks=300), crowd)
+    assert content["public"]["pool"] == content["private"]["pool"]

@@ -35,6 +35,7 @@ def test_the_votes_of_a_few_or_their_joining_move_no_figure_by_group(first, peop
 
 def test_the_votes_of_five_move_them_and_a_lone_newcomer_still_waits(first):
     second = after(first, ["p21", "p22", "p23", "p24", "p39"])
+    assert second["public"]["as_of"] == second["votes"]
     assert second["public"]["pool"] != first["public"]["pool"]
     assert sizes(second["public"]) == sizes(first["public"])
     assert "leave out 1 annotator" in words_of(second, public=True)
