@@ -1,4 +1,4 @@
-"""Limits on input, set well above real use. docs/limits.md lists them."""
+"""Limits on input, set well above real use. docs/input.md lists them."""
 
 from fairpanel._errors import InputError
 
@@ -16,9 +16,7 @@ MAX_FIT_CELLS = 50_000_000  # tasks × classes of one scale; a fit holds several
 MAX_ATTRIBUTES = 20  # balanced at once
 MAX_GROUPS = 2_000  # combinations of the balanced attributes that occur
 MAX_BINS = 100
-MAX_SCORE_CHARACTERS = 500
 MAX_AUDIT_ATTRIBUTES = 30
-MAX_PERMUTATIONS = 100_000
 MAX_TARGET_CHARACTERS = 200_000
 MAX_SCORE_CHARACTERS = 1_000
 MAX_PERMUTATIONS = 1_000_000

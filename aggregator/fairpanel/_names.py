@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 _DASHES = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212\u2019", "------'")
 _FORMATTED_ID = re.compile(r"\d+\.0|[1-9]\d{0,2}([,\s]\d{3})+")
@@ -38,6 +38,23 @@ def id_key(id: object) -> str:
     if text.isdecimal() or not _FORMATTED_ID.fullmatch(text):
         return text
     return re.sub(r"\D", "", text.removesuffix(".0"))
+
+
+def label_key(label: object) -> str:
+    """The same for `Rude` and `rude`, and for `2` and `2.0`."""
+    return fold(id_key(label))
+
+
+def spelt_like(
+    texts: Iterable[str], known: Iterable[str], key: Callable[[str], str]
+) -> dict[str, str]:
+    """For each text that is not known itself: the one known text that has its key, if any."""
+    exact = set(known)
+    strangers = [text for text in texts if text not in exact]
+    by_key: dict[str, list[str]] = {}
+    for text in exact if strangers else ():
+        by_key.setdefault(key(text), []).append(text)
+    return {text: same[0] for text in strangers if len(same := by_key.get(key(text), [])) == 1}
 
 
 def shown(value: object) -> str:

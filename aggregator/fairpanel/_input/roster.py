@@ -1,6 +1,7 @@
 """Reading a roster."""
 
 import math
+import re
 from collections import Counter
 
 import pandas as pd
@@ -17,6 +18,8 @@ from fairpanel._roster import Roster
 
 _COLUMNS = {"annotator": (*ANNOTATOR, "id")}
 _NO_VALUE = {"", "n/a", "<na>", "nan", "null", "\\n", "-", "--", "?", *map(fold, ERROR_VALUES)}
+# As mail programs copy it: `Name <address>`, or `mailto:address`.
+_ADDRESS = re.compile(r"(?:[^<>]*<|mailto:)([^<>\s@]+@[^<>\s]+)>?", re.IGNORECASE)
 _SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
 
 
@@ -41,7 +44,8 @@ def _from_frame(frame: pd.DataFrame, name: str) -> pd.DataFrame:
 def _roster(table: pd.DataFrame, name: str) -> Roster:
     table = _without_summaries(table)
     _check(table, name)
-    cells = table.set_index(pd.Index(table["annotator"].tolist(), name="annotator"))
+    ids = [found[1] if (found := _ADDRESS.fullmatch(who)) else who for who in table["annotator"]]
+    cells = table.set_index(pd.Index(ids, name="annotator"))
     cells = cells.drop(columns="annotator")
     mark = decimal_mark(cells.to_numpy().ravel()) or table.attrs.get("decimal_mark")
     for column in cells:

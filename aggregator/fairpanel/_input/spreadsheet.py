@@ -14,7 +14,8 @@ _HARMLESS = re.compile(r"[+-](\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?|[+-]+|=")
 # A spreadsheet that expects another separator splits our cells there, quoted or not.
 _PIECE = re.compile(r"[^;\t\n]+")
 _PROTECTED = re.compile(r'="([^"]*)"')
-_INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060\x1a"
+_INVISIBLE = " \t\r\n\0\x1a\ufeff\u200b\u200e\u200f\u2060"
+_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ")  # those that do not break
 
 
 def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
@@ -37,8 +38,8 @@ def safe_cell(value: object) -> object:
 def clean_cell(text: str) -> str:
     """A cell without its padding, and without the marks that kept it from being a formula."""
     text = text.strip()
-    if not text.isascii() or text.endswith("\x1a"):
-        text = unicodedata.normalize("NFC", text.strip(_INVISIBLE).strip())
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", text.translate(_SPACES).strip(_INVISIBLE))
         text = unicodedata.normalize("NFKC", text) if text.isdecimal() else text  # full-width
     if text.startswith("=") and (protected := _PROTECTED.fullmatch(text)):
         return protected[1]

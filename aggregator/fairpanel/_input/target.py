@@ -83,7 +83,10 @@ def _is_path(text: str) -> bool:
 def _from_file(file: File, balance: tuple[str, ...]) -> Iterator[Entry]:
     if not file.is_workbook and (file.is_json or _ENTRY.match(file.text[:10_000].strip())):
         return _from_text(file.text, balance, file.name)
-    return _from_table(read_table(file, expect=_SHARE), balance, file.name)
+    table = read_table(file, expect=_SHARE)
+    if table.empty:
+        raise InputError(f"{file.name} has no shares under its header.")
+    return _from_table(table, balance, file.name)
 
 
 def _from_text(text: str, attributes: tuple[str, ...], name: str) -> Iterator[Entry]:

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from fairpanel._errors import InputError
+from fairpanel._input.repeats import without_superseded
 from fairpanel._input.spreadsheet import ERROR_VALUES
 from fairpanel._limits import MAX_CLASSES, check_limit
-from fairpanel._names import annotator_key, as_text, counted, fold, listed, shown
+from fairpanel._names import annotator_key, as_text, counted, fold, id_key, listed, shown
 from fairpanel._numbers import number_text, plain_number, read_numbers
 from fairpanel._votes import Scale, Votes, VoteTable, encode
 
@@ -24,7 +25,11 @@ _DAMAGED_ID = re.compile(
 
 
 def code_votes(
-    frame: pd.DataFrame, name: str, classes: Sequence[Hashable] | None, ordered: bool
+    frame: pd.DataFrame,
+    name: str,
+    classes: Sequence[Hashable] | None,
+    ordered: bool,
+    times: pd.Series | None,
 ) -> VoteTable:
     """Ids and labels keep their types. Numeric columns are neither copied nor converted."""
     columns = {column: _tidy(frame[column], name) for column in frame.columns}
@@ -38,10 +43,17 @@ def code_votes(
         classes = _named_classes(classes, columns["label"], ordered)
         columns["label"], warnings = _within(columns["label"], classes)
     tidy = pd.DataFrame(columns, copy=False)
-    table = encode(tidy if tidy["task"].notna().all() else tidy[tidy["task"].notna()])
-    warnings += _repeats(int(columns["label"].count()) - table.n_votes) + _lookalikes(table)
+    table = _encoded(tidy)
+    repeats = int(columns["label"].count()) - table.n_votes
+    if repeats and times is not None and times.replace("", None).notna().any():
+        table = _encoded(without_superseded(tidy, times, name))
+    warnings += _repeats(repeats) + _lookalikes(table)
     parts = tuple(_on_scale(votes, classes, ordered) for votes in table.parts)
     return replace(table, parts=parts, warnings=tuple(warnings))
+
+
+def _encoded(votes: pd.DataFrame) -> VoteTable:
+    return encode(votes if votes["task"].notna().all() else votes[votes["task"].notna()])
 
 
 def _tidy(column: pd.Series, name: str) -> pd.Series:
@@ -50,7 +62,9 @@ def _tidy(column: pd.Series, name: str) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column
     try:
-        return _respell(column, _people if column.name == "annotator" else _without_blanks)
+        return _respell(
+            column, {"annotator": _people, "task": _ids}.get(str(column.name), _without_blanks)
+        )
     except TypeError:
         raise InputError(
             f"The column {column.name} of {name} holds lists or other compound values. "
@@ -77,7 +91,16 @@ def _people(ids: list[Any]) -> list[Any]:
     emails = sorted(who for who in ids if isinstance(who, str) and "@" in who)
     spelling = {annotator_key(who): who for who in emails}
     same = {who: spelling[annotator_key(who)] for who in emails}
-    return [same.get(who, who) for who in _without_blanks(ids)]
+    return [same.get(who, who) for who in _ids(ids)]
+
+
+def _ids(ids: list[Any]) -> list[Any]:
+    """Beside `1000`, the `1000.0` of pandas and the `1,000` of Excel are the same id."""
+    texts = [id for id in ids if isinstance(id, str)]
+    formatted = [id for id in texts if not id.isdecimal() and id[:1].isdecimal()]
+    known = set(texts if formatted else ())
+    same = {id: plain for id in formatted if (plain := id_key(id)) != id and plain in known}
+    return _without_blanks([same.get(id, id) for id in ids] if same else ids)
 
 
 def _check_complete(ids: pd.Series, labels: pd.Series, name: str) -> None:
@@ -158,14 +181,26 @@ def _repeats(count: int) -> list[str]:
 
 
 def _lookalikes(table: VoteTable) -> list[str]:
-    alike = dict.fromkeys(each for part in table.parts for each in _alike(part.scale.classes))
-    warning = f"These labels look alike, but count as different classes: {listed(alike)}."
-    return [warning] if alike else []
+    names = table.annotators if table.annotators.dtype == "str" else ()
+    found = {
+        "labels": [each for part in table.parts for each in _alike(part.scale.classes, _meaning)],
+        "questions": _alike((part.scale.key for part in table.parts), fold),
+        "annotators": _alike(names, str.casefold),
+    }
+    return [
+        f"These {what} look alike, but count as different ones: {listed(dict.fromkeys(alike))}."
+        for what, alike in found.items()
+        if alike
+    ]
 
 
-def _alike(classes: Iterable[Hashable]) -> list[Hashable]:
-    spellings: dict[object, list[Hashable]] = {}
-    for each in classes:
-        number = plain_number(str(each))
-        spellings.setdefault(fold(each) if np.isnan(number) else number, []).append(each)
+def _alike(values: Iterable[Any], key: Callable[[Any], object]) -> list[Any]:
+    spellings: dict[object, list[Any]] = {}
+    for each in values:
+        spellings.setdefault(key(each), []).append(each)
     return [each for same in spellings.values() if len(same) > 1 for each in same]
+
+
+def _meaning(label: Hashable) -> object:
+    number = plain_number(str(label))
+    return fold(label) if np.isnan(number) else number

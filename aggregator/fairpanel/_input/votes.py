@@ -59,7 +59,7 @@ def read_votes(
     else:
         frame = _as_frame(records, name)
         votes = _select(frame, _VOTES, name)
-        table = code_votes(votes, name, classes, ordered)
+        table = code_votes(votes, name, classes, ordered, _times(frame))
     _check(table, name)
     return table
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from fairpanel._arrays import Codes, Floats
 from fairpanel._errors import InputError
+from fairpanel._names import id_key, label_key, spelt_like
 from fairpanel._votes import Votes, VoteTable
 
 
@@ -88,7 +89,14 @@ def _correct(part: Votes, gold: pd.DataFrame, n_parts: int) -> Floats:
     if keys == ["task"] and (n_parts > 1 or part.tasks.has_duplicates):
         raise InputError("The tasks have several questions, so gold needs a 'question' column.")
     rows = pd.DataFrame({"task": part.tasks, "question": part.questions})[keys].astype(str)
-    answers = gold.dropna(subset="label").astype(str).drop_duplicates(keys, keep="last")
+    answers = gold.dropna(subset="label").astype(str)
+    for name, known, key in (
+        ("task", part.tasks, id_key),
+        ("label", part.scale.classes, label_key),
+    ):
+        same = spelt_like(answers[name].unique(), map(str, known), key)
+        answers[name] = answers[name].map(same).fillna(answers[name]) if same else answers[name]
+    answers = answers.drop_duplicates(keys, keep="last")
     right = rows.merge(answers, on=keys, how="left")["label"]
     code = pd.Index(map(str, part.scale.classes)).get_indexer(pd.Index(right))
     return np.where(right.notna().to_numpy()[part.row], code[part.row] == part.label, np.nan)

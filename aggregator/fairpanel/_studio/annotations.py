@@ -72,6 +72,8 @@ def _author(user: Any, by_email: bool) -> Hashable:
     if isinstance(user, dict):
         names = user.get("id"), user.get("email")
         user = next(filter(None, reversed(names) if by_email else names), None)
+    if isinstance(user, float) and user.is_integer():  # the export went through pandas
+        return int(user)
     return user if isinstance(user, int | str) and user != "" else UNKNOWN_ANNOTATOR
 
 

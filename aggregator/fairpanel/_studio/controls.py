@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from fairpanel._input.spreadsheet import clean_cell
 from fairpanel._studio.choices import Choice, has_variable, path_label
 from fairpanel._votes import Scale, natural_order
 
@@ -88,7 +89,7 @@ class Control:
         meanings: dict[str, set[str]] = {}
         selectable = self._selectable(choices)
         for choice in selectable:
-            for name in (choice.text, choice.path[-1], choice.path[-1].strip()):
+            for name in (choice.text, choice.path[-1], clean_cell(choice.path[-1])):
                 meanings.setdefault(name, set()).add(self.label(choice))
         loose = {name: min(labels) for name, labels in meanings.items() if len(labels) == 1}
         return loose | {label: label for label in map(self.label, selectable)}

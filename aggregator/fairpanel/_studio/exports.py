@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from fairpanel._errors import InputError
-from fairpanel._studio.annotations import objects
+from fairpanel._names import id_key
+from fairpanel._studio.annotations import UNKNOWN_ANNOTATOR, objects
 from fairpanel._studio.config import LabelConfig, parse_config
 from fairpanel._studio.flat import ROW_KEYS, rows_as_tasks
 from fairpanel._studio.inference import infer_config
@@ -42,6 +43,8 @@ def read_export(
     table = vote_table(used, _read_tasks(used, tasks, by_email))
     if used.ignored:
         warnings.append(f"Not aggregated: {', '.join(map(str, used.ignored))}.")
+    if UNKNOWN_ANNOTATOR in table.annotators:
+        warnings.append("Annotations with no author count as one person's: the latest on a task.")
     table = replace(table, warnings=(*warnings, *table.warnings))
     return _without_questions(table) if _asks_one_question(used, table) else table
 
@@ -85,7 +88,7 @@ def _read_tasks(
 ) -> Iterator[TaskVotes]:
     for number, task in enumerate(tasks, 1):
         votes = read_task(config, task, by_email=by_email)
-        votes.task = str(number if votes.task is None else votes.task)
+        votes.task = id_key(number if votes.task is None else votes.task)
         votes.answers = {str(who): answers for who, answers in votes.answers.items()}
         yield votes
 

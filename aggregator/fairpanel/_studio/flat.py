@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from fairpanel._errors import InputError
+from fairpanel._names import column_key, id_key, spelt_like
 from fairpanel._studio.choices import as_text
 from fairpanel._studio.config import LabelConfig
 from fairpanel._studio.controls import VALUE_KEYS
@@ -24,6 +25,10 @@ def rows_as_tasks(
 ) -> tuple[list[dict[str, Any]], list[str]]:
     """The tasks, and warnings about what these formats cannot say."""
     by_task: dict[str, list[Row]] = {}
+    if config and (same := spelt_like(map(str, rows[0]), config.by_name, column_key)):
+        # A data column may be named like a control, but then the control's own is there too.
+        same = {typed: name for typed, name in same.items() if not any(name in r for r in rows)}
+        rows = [{same.get(key, key): cell for key, cell in row.items()} for row in rows]
     for row in rows:
         by_task.setdefault(_id(row.get("id")), []).append(row)
     if config is None:
@@ -92,10 +97,7 @@ def _is_annotation(row: Row) -> bool:
 
 
 def _id(cell: Any) -> str:
-    """pandas makes floats of a column of ids that has a gap."""
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return "" if _is_blank(cell) else as_text(cell).strip()
+    return "" if _is_blank(cell) or not as_text(cell) else id_key(cell)
 
 
 def _guess_controls(tasks: list[list[Row]]) -> tuple[list[str], list[str]]:

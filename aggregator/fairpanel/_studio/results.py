@@ -79,6 +79,7 @@ def _read_picks(config: LabelConfig, result: Any) -> Picks:
         if control is None or is_region(entry):
             continue
         item = entry.get("item_index") if control.per_item else None
+        item = int(item) if isinstance(item, float) and item.is_integer() else item
         if item is None or (type(item) is int and 0 <= item < _MOST_ITEMS):
             picks.setdefault(control.name, {})[item] = _read_value(control, entry.get("value"))
     return picks

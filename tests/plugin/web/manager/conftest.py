@@ -1,9 +1,8 @@
 import pytest
-from jinja2 import FileSystemBytecodeCache
 
 from fairpanel_plugin.web.app import create_app
 from tests.support.forms import Manager
-from tests.support.stub_studio import ROSTER, StubStudio
+from tests.support.stub_studio import StubStudio
 
 
 @pytest.fixture
@@ -12,15 +11,15 @@ def studio(monkeypatch, tmp_path, redis_url):
 
 
 @pytest.fixture(scope="session")
-def compiled_templates(tmp_path_factory):
-    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+def built():
+    """Compiling the routes and templates takes longer than most tests."""
+    return {}
 
 
 @pytest.fixture
-def app(studio, compiled_templates):
-    app = create_app(studio.service)
-    app.testing = True
-    app.jinja_env.bytecode_cache = compiled_templates
+def app(studio, built):
+    app = built["app"] = built.get("app") or create_app(studio.service)
+    app.testing, app.extensions["fairpanel"] = True, studio.service
     return app
 
 
@@ -30,9 +29,10 @@ def manager(app):
 
 
 @pytest.fixture
-def connected(manager):
+def connected(manager, studio):
     """A manager who has connected project 1, balanced by gender."""
-    return manager.upload(ROSTER).press("Connect with this roster", balance=["gender"])
+    studio.connect()
+    return manager
 
 
 @pytest.fixture

@@ -1,41 +1,19 @@
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
-import pytest
-
 from fairpanel_plugin.sandbox.processes import free_port
+from tests.support.receiver import receiving
 
 PAGE = "/projects/1/alerts"
 
 
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.received.append(
-            json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        )
-        self.send_response_only(200)
-        self.end_headers()
-
-
-@pytest.fixture
-def receiver(monkeypatch):
+def test_a_test_alert_says_which_destinations_took_it(connected, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.received = []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-def test_a_test_alert_says_which_destinations_took_it(connected, receiver):
-    for port in (receiver.server_port, free_port()):
-        connected.open(PAGE).press("Add", address=f"json://user:hunter2@127.0.0.1:{port}/")
-    text = connected.press("Send a test alert").text
+    with receiving() as receiver:
+        for address in (receiver.url, f"json://127.0.0.1:{free_port()}/"):
+            connected.open(PAGE).press("Add", address=address)
+        text = connected.press("Send a test alert").text
     assert "JSON at 127.0.0.1 took the test alert" in text
     assert "JSON at 127.0.0.1 did not take the test alert" in text
     assert "hunter2" not in text
-    (message,) = receiver.received
+    (message,) = receiver.messages
     assert message["message"].endswith("http://localhost/projects/1")
 
 

@@ -36,7 +36,7 @@ def test_a_project_with_no_roster_gets_labels_a_report_and_a_ranking(manager, st
 
 
 def test_the_page_reloads_itself_only_until_the_report_is_there(connected, studio):
-    assert "workers are not running" in connected.text
+    assert "workers are not running" in connected.open("/projects/1").text
     studio.service.store.schedule.workers("fast:a", "slow:a")
     assert 'http-equiv="refresh"' in connected.open("/projects/1").text
     studio.work()
