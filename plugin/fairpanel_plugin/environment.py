@@ -19,6 +19,7 @@ class Environment:
     token: str = field(default="", repr=False)
     redis_url: str = field(default="", repr=False)
     admin_secret: str = field(default="", repr=False)
+    studio_public_url: str = ""  # for links, where browsers know it by another name than we do
 
     @classmethod
     def read(cls) -> "Environment":
@@ -29,7 +30,12 @@ class Environment:
             token=_text("LABEL_STUDIO_API_KEY"),
             redis_url=_text("REDIS_URL"),
             admin_secret=_text("FAIRPANEL_ADMIN_SECRET"),
+            studio_public_url=_address("LABEL_STUDIO_PUBLIC_URL"),
         )
+
+    @property
+    def studio_link(self) -> str:
+        return self.studio_public_url or self.studio_url
 
     @property
     def redis_socket(self) -> Path:

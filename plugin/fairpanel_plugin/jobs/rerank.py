@@ -42,7 +42,7 @@ def rerank(job: Job) -> None:
         reviewed=[record.task for record in records if view.review(record)],
     )
     content = figures(study, job.state.get("report"), job.connection.revision)
-    content["studio_url"] = job.service.environment.studio_url
+    content["studio_url"] = job.service.environment.studio_link
     job.hold()
     _keep(job, content)
     rest = max(_REST_PER_SECOND * (time.monotonic() - started), _SHORTEST_REST)

@@ -40,7 +40,7 @@ def publish_report(service: Service, project: int, columns: dict[str, str], hold
             hold()
             update_project(studio, info.id, title=reports.UNUSED_TITLE)
     tab = reports.first_tab(studio, home.id, hold)
-    return f"{studio.url}/projects/{home.id}/data?tab={tab}&task={task}"
+    return f"{service.environment.studio_link}/projects/{home.id}/data?tab={tab}&task={task}"
 
 
 def remove_report(service: Service, project_id: int, hold: Hold = lambda: None) -> None:

@@ -26,6 +26,11 @@ _CONTROLS = (
     (r"Run `fairpanel disconnect \d+`", "Disconnect it"),
     (r"See `fairpanel status`", "Try again in a moment"),
     (r"give it to `fairpanel token`[^.]*", "paste it under Checks"),
+    (
+        r"Set LABEL_STUDIO_API_KEY to a token from [^.]*",
+        "fairpanel needs a token. Copy one from Account & Settings in Label Studio, and paste it "
+        "under Checks",
+    ),
     (r"Start `fairpanel", "Ask whoever runs the server to start `fairpanel"),
     (r"Give (one with )?--annotators", "Upload one under Roster"),
     (r"Give a roster with --annotators and name its attributes with --balance", "Tick a column"),

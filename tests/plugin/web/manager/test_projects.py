@@ -1,14 +1,18 @@
 import json
+from dataclasses import replace
 from io import BytesIO
 
 import pandas as pd
 import pytest
 from openpyxl import load_workbook
 
+from fairpanel_plugin.bootstrap import Service
 from fairpanel_plugin.operations import doctor
 from fairpanel_plugin.operations.backup import read_backup
 from fairpanel_plugin.sandbox.studies import choices_config
-from tests.support.stub_studio import EMAILS, ROSTER
+from fairpanel_plugin.web.app import create_app
+from tests.support.forms import Manager
+from tests.support.stub_studio import EMAILS, ROSTER, TOKEN
 
 PAGES = ["/", "/checks", *(f"/projects/1{tab}" for tab in ("", "/roster", "/ranking", "/alerts"))]
 MARKUP = "<img src=x>\"'"
@@ -135,6 +139,17 @@ def test_a_refused_token_is_replaced_on_the_page(connected, studio):
     assert "now uses it" in connected.press("Use this token", token=" a-new-token ").text
     assert "a-new-token" not in connected.text
     studio.work("sync")
+
+
+def test_a_service_that_started_with_no_token_takes_its_first_on_the_page(studio):
+    links = {"token": "", "studio_public_url": "http://localhost:8080"}
+    studio.service = Service(replace(studio.environment, **links))
+    manager = Manager(create_app(studio.service)).log_in()
+    assert "fairpanel needs a token" in manager.text
+    manager.open("/checks").press("Use this token", token=TOKEN)
+    manager.open("/projects/1").press("Connect without a roster")
+    studio.work()
+    assert "http://localhost:8080/projects/1/data" in manager.open("/projects/1").text
 
 
 def test_while_label_studio_is_down_what_we_hold_is_still_shown(connected, studio):
