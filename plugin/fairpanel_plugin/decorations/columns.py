@@ -9,7 +9,10 @@ from fairpanel._studio.controls import YES, split_question
 from fairpanel_plugin.labelling.reading import COLUMN_PREFIX, has_reached_overlap
 from fairpanel_plugin.studio.client import Studio
 from fairpanel_plugin.studio.errors import NotFoundError
-from fairpanel_plugin.studio.tasks import Task, read_tasks, update_task
+from fairpanel_plugin.studio.tasks import Task, read_all, read_tasks, update_task
+from fairpanel_plugin.studio.views import recount_columns
+
+AT_ONCE = 15  # tasks; about a second between reading their data and the last write
 
 _STATE = "id,is_labeled,overlap,total_annotations,annotations,completed_by,was_cancelled"
 
@@ -32,10 +35,14 @@ def label_columns(config: LabelConfig, labels: Mapping[str, str]) -> dict[str, s
     }
 
 
-def write_columns(
-    studio: Studio, project: int, task: int, columns: Mapping[str, str], ours: Collection[str]
-) -> None:
-    replace_columns(studio, project, {task: columns}, ours)
+def remove_columns(studio: Studio, project: int, ours: Collection[str]) -> None:
+    if not ours:
+        return
+    for tasks in read_all(studio, project, "id,data"):
+        marked = [task["id"] for task in tasks if task["data"].keys() & ours]
+        for at in range(0, len(marked), AT_ONCE):
+            replace_columns(studio, project, {id: {} for id in marked[at : at + AT_ONCE]}, ours)
+    recount_columns(studio, project)
 
 
 def replace_columns(

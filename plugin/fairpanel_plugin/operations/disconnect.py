@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from fairpanel._errors import InputError
 from fairpanel_plugin.bootstrap import Service
-from fairpanel_plugin.decorations.columns import write_columns
+from fairpanel_plugin.decorations.columns import remove_columns
 from fairpanel_plugin.decorations.settings import restore_settings
 from fairpanel_plugin.decorations.tabs import set_tabs
 from fairpanel_plugin.labelling.reading import split_predictions
@@ -72,12 +72,10 @@ def paused(service: Service, stored: ProjectStore) -> Iterator[None]:
 
 
 def _remove_labels(studio: Studio, stored: ProjectStore) -> None:
-    columns = stored.kept.get("columns", [])
-    for tasks in read_all(studio, stored.id, f"{WITH_PREDICTIONS},data"):
+    for tasks in read_all(studio, stored.id, WITH_PREDICTIONS):
         ours = {task["id"]: split_predictions(task)[0] for task in tasks}
         cleared = clear_own_predictions(studio, stored.id, [t for t in ours if ours[t]])
         for task in ours.keys() - cleared:
             for prediction in ours[task]:
                 delete_prediction(studio, prediction["id"])
-        for marked in (task for task in tasks if any(key in task["data"] for key in columns)):
-            write_columns(studio, stored.id, marked["id"], {}, columns)
+    remove_columns(studio, stored.id, stored.kept.get("columns", []))

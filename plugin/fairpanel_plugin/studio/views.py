@@ -1,10 +1,21 @@
-"""Tabs of the Data Manager, which the API calls views."""
+"""The Data Manager's columns, and its tabs, which the API calls views."""
 
 from contextlib import suppress
 from typing import Any
 
 from fairpanel_plugin.studio.client import Studio
-from fairpanel_plugin.studio.errors import NotFoundError
+from fairpanel_plugin.studio.errors import NotFoundError, TimedOutError
+
+
+def list_columns(studio: Studio, project: int) -> set[str]:
+    columns = studio.request("GET", "/api/dm/columns/", project=project)["columns"]
+    return {column["id"] for column in columns}
+
+
+def recount_columns(studio: Studio, project: int) -> None:
+    """The project's "Reset Cache". Updating a task's data does not add or remove a column."""
+    with suppress(TimedOutError):  # Label Studio carries on without us
+        studio.request("POST", f"/api/projects/{project}/summary/reset/")
 
 
 def list_views(studio: Studio, project: int) -> list[dict[str, Any]]:

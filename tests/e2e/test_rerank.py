@@ -1,0 +1,65 @@
+"""Votes in a real Label Studio lead to an audit, a selection and an alert."""
+
+import pandas as pd
+
+import fairpanel
+from fairpanel_plugin.project import Project
+from fairpanel_plugin.review import review_project
+from fairpanel_plugin.sandbox.crowd import annotation, choices
+from tests.support.receiver import receiving
+from tests.support.service import eventually, service_of
+
+
+def test_the_vote_that_makes_enough_leads_to_an_audit_and_an_alert(
+    new_project, run, plugin, tmp_path
+):
+    project = new_project(overlap=12)
+    people = project.crowd.members(f"voter-{n}@example.com" for n in range(1, 13))
+    genders = ["man"] * 9 + ["woman"] * 3
+    roster = pd.DataFrame({"annotator": [who.id for who in people], "gender": genders})
+    roster.to_csv(tmp_path / "roster.csv", index=False)
+    said = {"man": choices("fine"), "woman": choices("rude")}
+    votes = [annotation(who, said[gender]) for who, gender in zip(people, genders, strict=True)]
+    tasks = [{"data": {"text": "A comment"}, "annotations": votes[:n]} for n in [12] * 8 + [3]]
+    last = project.crowd.import_tasks(project.id, tasks)[-1]
+
+    with receiving() as receiver:
+        run(
+            "connect", project.id, "--annotators", tmp_path / "roster.csv", "--notify", receiver.url
+        )
+        stored = Project(service_of(plugin).store, project.id)
+        eventually(lambda: stored.state.get("report"))
+        assert stored.kept.get("alerts") == {}
+
+        project.crowd.submit(last, people[3], said["man"])  # the hundredth
+
+        (message,) = eventually(lambda: receiver.messages)
+    assert message["title"] == "Alert: Ranking disparity in Simulated votes"
+    assert message["message"].endswith(f"{plugin.url}/projects/{project.id}")
+    assert "woman" not in str(message) + plugin.log.read_text()
+    exported = project.crowd.tasks(project.id)
+    wanted = fairpanel.select(roster, votes=exported, config=project.config, permutations=9999)
+    found = review_project(stored).selection
+    assert found.audit.p_value == wanted.audit.p_value < 0.02
+    assert found.annotators == list(map(str, wanted.annotators))
+
+
+def test_a_score_from_gold_waits_for_gold_and_reviewers_are_not_ranked(
+    new_project, run, plugin, tmp_path
+):
+    project = new_project()
+    reviewer = project.people[-1]
+    tasks = [project.add_voted("rude", "rude", "fine") for _ in range(5)]
+    options = "--score", "accuracy", "--reviewers", reviewer.email
+    run("connect", project.id, "--annotators", project.roster_file(tmp_path), *options)
+    stored = Project(service_of(plugin).store, project.id)
+    eventually(lambda: stored.state.get("report"))
+    assert review_project(stored).audit.people == 0
+
+    for task in tasks:
+        project.crowd.submit(task, reviewer, choices("fine"))
+
+    eventually(lambda: review_project(stored).audit.people == 3)
+    scores = review_project(stored).audit.ranking["score"]
+    assert [scores[str(who.id)] for who in project.people[:3]] == [0, 0, 1]
+    assert str(reviewer.id) not in scores
