@@ -16,7 +16,8 @@ from fairpanel_plugin.report.files import study_of_files
 from fairpanel_plugin.report.page import Report, stored_report
 from fairpanel_plugin.settings import Settings
 
-_FILES = ("annotators", "target", "gold", "config")
+_FILES = ("annotators", "gold", "config")
+_READING = (*_FILES, "target", "ordered")  # the other options are a project's settings
 
 
 @click.command()
@@ -29,6 +30,7 @@ _FILES = ("annotators", "target", "gold", "config")
 @options.bins
 @options.method
 @options.fairness
+@click.option("--ordered", is_flag=True, default=None, help="The labels are ratings.")
 @options.config
 @click.option("--score", help="What annotators are ranked by.  [default: agreement]")
 @click.option(
@@ -50,7 +52,7 @@ def report(source: str, output: Path | None, private: bool, **settings: Any) -> 
     or a Label Studio export. Small groups are withheld, as in Label Studio, unless --private.
     """
     given = {name: value for name, value in settings.items() if value not in (None, (), {})}
-    inputs = [given.get(name) for name in _FILES if name != "target"]
+    inputs = [given.get(name) for name in _FILES]
     _check_outputs([output], [Path(source), *inputs, *map(Path, settings["target"])])
     if not (source.isascii() and source.isdigit()):
         _write(_from_files(Path(source), given, public=not private), output)
@@ -64,7 +66,7 @@ def report(source: str, output: Path | None, private: bool, **settings: Any) -> 
 
 
 def _from_files(votes: Path, given: dict[str, Any], *, public: bool) -> Report:
-    files = {name: given.pop(name) for name in _FILES if name in given}
+    files = {name: given.pop(name) for name in _READING if name in given}
     settings = Settings().changed(**given)
     study = study_of_files(votes, files.pop("annotators", None), settings, **files)
     return Report(votes.name, figures(study), public)

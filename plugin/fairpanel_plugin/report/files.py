@@ -26,6 +26,7 @@ def study_of_files(
     target: Sequence[str] = (),
     gold: Path | None = None,
     config: Path | None = None,
+    ordered: bool = False,
 ) -> Study:
     if annotators is None and settings.attributes:
         raise InputError("Attributes need a roster. Give --annotators.")
@@ -37,7 +38,8 @@ def study_of_files(
     terms = check_score(settings.score, roster)
     if gold is None and any(term.built_in and term.name == "accuracy" for term in terms):
         raise InputError("The score accuracy needs right answers. Give --gold.")
-    table = read_votes(votes, config=config, known=() if roster is None else roster.annotators)
+    known = () if roster is None else roster.annotators
+    table = read_votes(votes, config=config, ordered=ordered, known=known)
     if roster is not None:
         check_overlap(table.annotators, roster)
     panel = build_panel(table, roster, settings.balance, wanted)

@@ -37,7 +37,9 @@ def label_figures(study: Study) -> Json:
         "reviewed": len(study.reviewed),
         "flipped": sum(int(part.flipped.sum()) for part in parts),
         "scales": [_class_shares(parts[at]) for at in study.main_parts if parts[at].counts.any()],
-        "more_scales": len(parts) - len(study.main_parts),
+        "not_shown": sum(
+            int(p.counts.sum()) for at, p in enumerate(parts) if at not in study.main_parts
+        ),
         "contested": contested[:_MOST_CONTESTED],
     }
 

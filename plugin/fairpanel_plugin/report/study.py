@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 ROUGH_STEP = 0.05
-MOST_SCALES = 6
+
+_MOST_SCALES = 6
+_FEWEST_ROWS = 5
 _MOST_ATTRIBUTES = 4
 
 
@@ -58,9 +60,14 @@ class Study:
 
     @cached_property
     def main_parts(self) -> list[int]:
-        """Positions of the scales with the most votes. A project may have thousands."""
-        sizes = [-len(votes.row) for votes in self.table.parts]
-        return sorted(np.argsort(sizes, kind="stable")[:MOST_SCALES].tolist())
+        """Positions of the scales with the most votes.
+
+        Choices that differ from task to task make a scale each, too small to say anything of.
+        """
+        parts = self.table.parts
+        largest = np.argsort([-len(votes.row) for votes in parts], kind="stable")[:_MOST_SCALES]
+        fewest = _FEWEST_ROWS if len(parts) > _MOST_SCALES else 1
+        return sorted(at for at in largest.tolist() if parts[at].n_rows >= fewest)
 
     @cached_property
     def attributes(self) -> Sequence[str]:

@@ -38,6 +38,17 @@ def test_the_file_needs_nothing_else_and_every_style_is_scoped(report, tmp_path)
     assert all(each.strip().startswith(".fp-report") for each in selectors)
 
 
+def test_of_ratings_the_task_split_between_the_ends_is_the_most_contested(report, tmp_path):
+    tasks = {"near": "2345", "ends": "1155"}
+    rows = [
+        f"{task},p{n},{stars}" for task, given in tasks.items() for n, stars in enumerate(given)
+    ]
+    (tmp_path / "stars.csv").write_text("\n".join(["task,annotator,label", *rows]))
+    plain, rated = (report(f"stars.csv {flag}").stdout for flag in ("", "--ordered"))
+    assert plain.index("Task near") < plain.index("Task ends")
+    assert rated.index("Task ends") < rated.index("Task near")
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -102,8 +102,17 @@ def test_many_questions_and_classes_are_cut_short_and_the_report_says_so():
     content = figures_of(votes, ROSTER)
     assert content["labels"]["count"] == 9 * 60
     text = words_of(content, public=False)
-    assert "Not shown: 3 more questions" in text
+    assert "Not charted: 180 labels" in text
     assert f"Not shown: {labels.nunique() - 8} rarer labels" in text
+
+
+def test_choices_that_differ_from_task_to_task_give_no_false_verdict_on_agreement():
+    own = VOTES[:200].assign(
+        question=VOTES["task"], label=VOTES["label"] + VOTES["task"].astype(str)
+    )
+    content = figures_of(own, ROSTER)
+    assert (content["agreement"], content["labels"]["count"]) == (None, 40)
+    assert "The most contested tasks" in words_of(content, public=True)
 
 
 def test_a_group_named_by_a_number_is_named_with_its_attribute():
