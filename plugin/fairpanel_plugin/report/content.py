@@ -11,9 +11,7 @@ from fairpanel_plugin.report.pool import distance_to_target, pool_table
 from fairpanel_plugin.report.privacy import Disclosure
 from fairpanel_plugin.report.ranking import ranking_figures, without_figures
 from fairpanel_plugin.report.steps import Cohort, is_shared, public_cohort, step_of
-from fairpanel_plugin.report.study import ROUGH_STEP, Json, Study, figure
-
-FORMAT = 1
+from fairpanel_plugin.report.study import FORMAT, ROUGH_STEP, Json, Study, figure
 
 
 def figures(study: Study, last: Json | None = None, revision: str = "") -> Json:

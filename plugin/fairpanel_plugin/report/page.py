@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from fairpanel._names import counted
 from fairpanel_plugin.project import Project
 from fairpanel_plugin.report import wording
-from fairpanel_plugin.report.study import Json
+from fairpanel_plugin.report.study import FORMAT, Json
 from fairpanel_plugin.report.trend import trend_charts
 from fairpanel_plugin.report.verdict import FROM_FILES, IN_A_PROJECT, Places, Verdict, verdict
 
@@ -76,7 +76,7 @@ class Report:
 def stored_report(project: Project, *, public: bool) -> Report | None:
     """The last figures, with the alerts that are open now. None before the first figures."""
     figures = project.state.get("report")
-    if figures is None:
+    if figures is None or figures["format"] != FORMAT:
         return None
     alerts = [
         {
@@ -144,6 +144,7 @@ def _templates() -> Environment:
     templates = _Templates(
         loader=PackageLoader("fairpanel_plugin.report"),
         autoescape=True,
+        auto_reload=False,
         undefined=StrictUndefined,
         lstrip_blocks=True,
     )

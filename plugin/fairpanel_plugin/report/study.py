@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
+FORMAT = 1  # of the stored figures; those of another are worked out again
 ROUGH_STEP = 0.05
 
 _MOST_SCALES = 6
