@@ -29,13 +29,21 @@ class Parameters:
     by_group: dict[str, Floats] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
 class Estimate:
     """Soft labels, rows by classes, with a 90% interval where the model gives one."""
 
-    probabilities: Floats
-    lower: Floats | None = None
-    upper: Floats | None = None
+    def __init__(
+        self, probabilities: Floats, lower: Floats | None = None, upper: Floats | None = None
+    ) -> None:
+        self.probabilities, self._lower, self._upper = probabilities, lower, upper
+
+    @property
+    def lower(self) -> Floats | None:
+        return self._lower
+
+    @property
+    def upper(self) -> Floats | None:
+        return self._upper
 
 
 class Model(Protocol):
