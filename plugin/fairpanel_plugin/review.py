@@ -3,25 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
 
 import pandas as pd
 
-from fairpanel._balance import build_panel
 from fairpanel._panel import Panel
 from fairpanel._ranking import (
     ALERT_PERMUTATIONS,
     Audit,
     AuditOptions,
     MakeUp,
-    OpenTask,
     Scores,
     Selection,
     SelectionOptions,
     audit_scores,
     make_up,
-    next_voters,
-    roll_call,
     score_annotators,
     select_annotators,
 )
@@ -77,34 +72,6 @@ def review_project(project: Project) -> Review:
 def voting_roster(view: ProjectView) -> Roster | None:
     """Reviewers and excluded accounts cast no votes, so they are not ranked either."""
     return None if view.roster is None else reduce(Roster.without, view.non_voters, view.roster)
-
-
-def next_tasks(
-    view: ProjectView, found: Review, records: Iterable[Record], *, people: int, tasks: int
-) -> dict[str, list[Any]]:
-    """Up to so many unfinished `tasks` for each of up to so many `people`, by user id."""
-    unfinished = [
-        OpenTask(r.task, needed, voted=list(r.answers), skipped=r.abstained)
-        for r in records
-        if not r.finished and (needed := r.overlap - len(r.answers)) > 0
-    ]
-    everyone, roster = found.scores.annotators, found.scores.roster
-    panel = build_panel(roll_call(everyone), roster, view.settings.balance, view.target)
-    members = [who for who in _invited(found.selection, view.settings) if view.members.get(who)]
-    lists = next_voters(panel, everyone, members[:people], unfinished, limit=tasks)
-    return {str(who): ids for who, ids in lists.items()}
-
-
-def _invited(selection: Selection, settings: Settings) -> list[Any]:
-    """Nobody who qualifies is left out until a manager says how many to select.
-
-    Newcomers get tasks too, or they would never have enough votes for a score.
-    """
-    if settings.top is not None or settings.threshold is not None:
-        return selection.annotators + selection.newcomers
-    ranking, least = selection.ranking, settings.min_score
-    qualified = ranking if least is None else ranking[ranking["original_score"] >= least]
-    return [*qualified["annotator"], *selection.newcomers]
 
 
 def gold_of(view: ProjectView, records: Iterable[Record]) -> pd.DataFrame | None:

@@ -65,7 +65,6 @@ def test_contested_tasks_get_a_tab_no_form_is_filled_and_disconnect_restores(
     log_in(page, label_studio.url, label_studio.email, label_studio.password)
     open_tab(page, project, contested, 2)
     page.get_by_text("0.33").wait_for()
-    page.screenshot(path="/tmp/s/rank/contested.png")
 
     # One more vote is wanted, so the label stream serves a task that still has our prediction.
     project.crowd.request("PATCH", f"/api/tasks/{torn}/", {"overlap": 4, "is_labeled": False})
@@ -132,7 +131,7 @@ def test_label_columns_reach_the_export_follow_the_label_and_harm_nothing(new_pr
     changed = original | {"fairpanel_label": "fine"}
     eventually(lambda: data_of(project) == [changed, original, original], every=1)
 
-    run("disconnect", project.id, "--remove", "--yes")
+    run("disconnect", project.id, "--remove")
     assert data_of(project) == [original] * 3
     assert "fairpanel_label" not in list_columns(studio, project.id)
 

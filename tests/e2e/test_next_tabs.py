@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from fairpanel_plugin.decorations.tabs import MOST_NEXT_TASKS
+from fairpanel_plugin.decorations.next_tasks import MOST_TASKS
 from tests.support.data_manager import listed, open_tab, tabs
 from tests.support.service import eventually
 from tests.support.studio import log_in
@@ -61,17 +61,16 @@ def test_the_largest_tab_opens_in_a_browser_and_serves_its_tasks(
     new_project, run, page, label_studio, tmp_path
 ):
     project = new_project(overlap=1)
-    rows = [{"data": {"text": f"Comment number {n}."}} for n in range(2 * MOST_NEXT_TASKS + 40)]
+    rows = [{"data": {"text": f"Comment number {n}."}} for n in range(2 * MOST_TASKS + 40)]
     ids = project.crowd.import_tasks(project.id, rows)
     project.roster().head(2).to_csv(tmp_path / "roster.csv", index=False)
     run("connect", project.id, "--annotators", tmp_path / "roster.csv", "--next-tabs")
     eventually(lambda: len(tabs(project)) == 3, every=1)
     who, tasks = max(next_tasks(project).items(), key=lambda pair: pair[1])  # not the first task
-    assert len(tasks) == MOST_NEXT_TASKS
+    assert len(tasks) == MOST_TASKS
 
     log_in(page, label_studio.url, label_studio.email, label_studio.password)
-    open_tab(page, project, tabs(project)[f"Next: {who.email}"], MOST_NEXT_TASKS)
-    page.screenshot(path="/tmp/s/rank/tab.png")
+    open_tab(page, project, tabs(project)[f"Next: {who.email}"], MOST_TASKS)
     page.get_by_role("button", name="Toggle open").click()
     page.get_by_text("Label Tasks As Displayed").click()
 

@@ -180,7 +180,8 @@ def _with_ids_as_given(roster: Roster, source: object, table: VoteTable | None) 
     """A roster holds text, and a caller who gave numbers will want to join on numbers."""
     given = source.get("annotator") if isinstance(source, pd.DataFrame) else None
     ids = given if table is None else table.annotators
-    if not is_integer_dtype(ids) or not roster.annotators.str.fullmatch(_WHOLE_NUMBER).all():
+    numbered = ids is not None and is_integer_dtype(ids)
+    if not numbered or not roster.annotators.str.fullmatch(_WHOLE_NUMBER).all():
         return roster
     return replace(roster, cells=roster.cells.set_axis(roster.annotators.astype("int64")))
 

@@ -128,7 +128,8 @@ class Reranker:
         steps *= (_STEPS / np.where(flat, 1.0, unit)).take(cell)
         alone = np.flatnonzero(flat.take(cell))
         steps[alone] = self._overall[alone] * _STEPS
-        return np.rint(steps, out=steps)
+        np.rint(steps, out=steps)
+        return steps
 
 
 def _shared_places(differs_from_next: Flags) -> Floats:

@@ -45,7 +45,8 @@ def _is_one_name(text: str, roster: Roster | None) -> bool:
 
 
 def _split(text: str) -> list[tuple[float, str]]:
-    rest, terms = " ".join(text.translate(_TYPOGRAPHY).split()), []
+    rest = " ".join(text.translate(_TYPOGRAPHY).split())
+    terms: list[tuple[float, str]] = []
     while rest or not terms:
         term = _TERM.match(rest)
         if term is None or not math.isfinite(weight := _weight(term)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairpanel._arrays import Codes, Floats
+from fairpanel._arrays import Codes, Flags, Floats
 from fairpanel._ranking.marks import agreement, agreement_by_group
 from fairpanel._ranking.partitions import Partition
 from fairpanel._ranking.pool import Pool
@@ -92,7 +92,7 @@ def agreement_table(scores: Scores, group: Codes) -> pd.DataFrame:
     return frame
 
 
-def totals(partition: Partition, values: Floats) -> Floats:
+def totals(partition: Partition, values: Floats | Flags) -> Floats:
     sums = np.bincount(partition.group + 1, values, partition.n_groups + 1)
     return sums[1:].astype(np.float64)
 

@@ -60,7 +60,7 @@ def make_up(
     return MakeUp(
         panel.attributes,
         _groups(panel.groups, tally, has_votes),
-        tuple(MarginMakeUp(names, _groups(*found, has_votes)) for names, *found in margins),
+        tuple(MarginMakeUp(by, _groups(rows, sums, has_votes)) for by, rows, sums in margins),
         table.n_votes * has_votes,
         float(coverage.mean()),
         float((coverage > 1 - _EPSILON).mean()),

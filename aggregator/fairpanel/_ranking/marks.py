@@ -107,7 +107,8 @@ def _peers(part: Votes, group: Codes) -> tuple[Floats, Floats]:
     cell = part.row.astype(np.int64) * (int(group.max(initial=0)) + 1) + group[part.annotator]
     cell = pd.factorize(cell)[0]
     same = pd.factorize(cell * part.n_classes + part.label)[0]
-    return np.bincount(same)[same] - 1.0, np.bincount(cell)[cell] - 1.0
+    alike, peers = (np.bincount(code).astype(np.float64)[code] - 1 for code in (same, cell))
+    return alike, peers
 
 
 def _by_task(table: VoteTable, values: Sequence[Floats], *, mutual: bool = False) -> Marks:

@@ -99,7 +99,8 @@ class Noise:
 
     @cached_property
     def _peer_weight(self) -> Floats:
-        return 1 / np.maximum(np.bincount(self._marks.task) - 1.0, 1.0)
+        weight: Floats = 1 / np.maximum(np.bincount(self._marks.task) - 1.0, 1.0)
+        return weight
 
     @cached_property
     def _own_weight(self) -> Floats:

@@ -69,7 +69,7 @@ def score_annotators(
     in_order = roster is None or roster.annotators.equals(annotators)
     aligned = roster if roster is None or in_order else roster.align(annotators)
     total, status = np.zeros(len(annotators)), np.full(len(annotators), SCORED, object)
-    behind = {}
+    behind: dict[str, Marks] = {}
     for term in terms:
         if aligned is not None and not term.built_in:
             values = aligned.numbers(term.name).to_numpy()
@@ -96,7 +96,8 @@ def _everyone(table: VoteTable | None, roster: Roster | None) -> pd.Index:
     if voted and others:  # they may be voters, spelt another way
         keys = set(map(annotator_key, voters))
         others = [who for who in others if annotator_key(who) not in keys]
-    return pd.Index(voters + others, name="annotator")
+    everyone: pd.Index = pd.Index(voters + others, name="annotator")
+    return everyone
 
 
 def _built_in(

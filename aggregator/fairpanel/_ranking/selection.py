@@ -183,7 +183,7 @@ def _shares(
         return ()
     partition = pool.people.partition(attributes)
     had, has = (max(int(flags.sum()), 1) for flags in (before, after))
-    counts = (totals(partition, flags * 1.0).astype(int).tolist() for flags in (before, after))
+    counts = (totals(partition, flags).astype(int).tolist() for flags in (before, after))
     rows = zip(pool.people.names(partition), partition.sizes.tolist(), *counts, strict=True)
     return tuple(
         GroupShare(" & ".join(values), size, size / len(after), old, new, old / had, new / has)

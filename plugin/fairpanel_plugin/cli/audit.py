@@ -18,7 +18,7 @@ from fairpanel_plugin.cli.aggregate import _check_outputs, output_stream
 from fairpanel_plugin.cli.audit_text import audit_lines, selection_lines
 
 
-def _defaulted(name: str, help: str, kind: click.ParamType | None = None) -> Any:
+def _defaulted(name: str, help: str, kind: click.Choice[str] | None = None) -> Any:
     default = getattr(AuditOptions, name)
     return click.option(f"--{name}", type=kind, default=default, show_default=True, help=help)
 

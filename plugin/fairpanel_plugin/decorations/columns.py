@@ -10,7 +10,7 @@ from fairpanel_plugin.labelling.reading import COLUMN_PREFIX, has_reached_overla
 from fairpanel_plugin.studio.client import Studio
 from fairpanel_plugin.studio.errors import NotFoundError
 from fairpanel_plugin.studio.tasks import Task, read_all, read_tasks, update_task
-from fairpanel_plugin.studio.views import recount_columns
+from fairpanel_plugin.studio.views import ensure_columns
 
 AT_ONCE = 15  # tasks; about a second between reading their data and the last write
 
@@ -42,7 +42,7 @@ def remove_columns(studio: Studio, project: int, ours: Collection[str]) -> None:
         marked = [task["id"] for task in tasks if task["data"].keys() & ours]
         for at in range(0, len(marked), AT_ONCE):
             replace_columns(studio, project, {id: {} for id in marked[at : at + AT_ONCE]}, ours)
-    recount_columns(studio, project)
+    ensure_columns(studio, project, gone=ours)
 
 
 def replace_columns(

@@ -10,8 +10,6 @@ from fairpanel_plugin.studio.views import delete_view, list_views, save_view
 
 CONTESTED = "contested"  # once made, its filter is the manager's to change
 CONTESTED_BELOW = 0.7
-MOST_NEXT_TABS = 100
-MOST_NEXT_TASKS = 100
 
 Tab = dict[str, Any]
 
@@ -63,7 +61,7 @@ def set_tabs(studio: Studio, project: int, kept: Documents, wanted: Mapping[str,
     ours: dict[str, Any] = {}
     for view in views:
         key = known.get(str(view["id"])) or (view["data"] or {}).get(_MARK)
-        if key in wanted and key not in ours:
+        if key and key in wanted and key not in ours:
             ours[key] = view
         elif key:
             delete_view(studio, view["id"])
@@ -71,12 +69,11 @@ def set_tabs(studio: Studio, project: int, kept: Documents, wanted: Mapping[str,
         save_view(studio, project, None, _tab("Default", "and", [], _USUAL))
     ids = {}
     for key, tab in wanted.items():
-        view = ours.get(key)
-        if view is None:
-            view = {"id": save_view(studio, project, None, tab | {_MARK: key})}
-        elif key != CONTESTED and _shown(view["data"]) != _shown(tab):
-            save_view(studio, project, view["id"], view["data"] | {"filters": tab["filters"]})
-        ids[str(view["id"])] = key
+        if key not in ours:
+            ours[key] = {"id": save_view(studio, project, None, tab | {_MARK: key})}
+        elif key != CONTESTED and _shown(data := ours[key]["data"]) != _shown(tab):
+            save_view(studio, project, ours[key]["id"], data | {"filters": tab["filters"]})
+        ids[str(ours[key]["id"])] = key
     if ids != known:
         kept.put(tabs=ids)
 

@@ -7,7 +7,7 @@ from fairpanel_plugin.decorations.columns import AT_ONCE, label_columns, replace
 from fairpanel_plugin.decorations.confidence import hide_confidence, show_confidence
 from fairpanel_plugin.decorations.tabs import CONTESTED, Tab, contested_tab, next_tab, set_tabs
 from fairpanel_plugin.jobs.context import Job
-from fairpanel_plugin.studio.views import list_columns, recount_columns
+from fairpanel_plugin.studio.views import ensure_columns
 
 
 def decorate(job: Job) -> float | None:
@@ -51,19 +51,16 @@ def _write_label_columns(job: Job) -> bool:
     stale = list(_stale_columns(job, ours))
     ours = sorted({*ours, *(name for _, columns in stale for name in columns)})
     job.kept.put(columns=ours)  # first, so that no column is ever written and forgotten
-    shown = list_columns(job.studio, job.id) if stale else set()
     for at in range(0, len(stale), AT_ONCE):
         if at and job.turn_is_over:
             return False
         wanted = dict(stale[at : at + AT_ONCE])
         job.hold()
         replace_columns(job.studio, job.id, wanted, ours)
-        if (written := {name for columns in wanted.values() for name in columns}) - shown:
-            recount_columns(job.studio, job.id)
-            shown |= written
+        ensure_columns(job.studio, job.id, shown=set().union(*wanted.values()))
         job.reread(list(wanted), then_check=True)
     if not job.settings.label_columns:
-        recount_columns(job.studio, job.id)
+        ensure_columns(job.studio, job.id, gone=ours)
         job.kept.drop("columns")
     return True
 

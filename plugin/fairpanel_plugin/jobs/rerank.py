@@ -3,12 +3,12 @@
 import time
 
 from fairpanel_plugin.alerts.rules import judge
-from fairpanel_plugin.decorations.tabs import MOST_NEXT_TABS, MOST_NEXT_TASKS
+from fairpanel_plugin.decorations.next_tasks import next_tasks
 from fairpanel_plugin.jobs.context import Job
 from fairpanel_plugin.report import history
 from fairpanel_plugin.report.content import figures
 from fairpanel_plugin.report.study import Json, Study
-from fairpanel_plugin.review import gold_of, next_tasks, review, voting_roster
+from fairpanel_plugin.review import gold_of, review, voting_roster
 
 _SHORTEST_REST = 5
 _REST_PER_SECOND = 10  # a slow audit takes a tenth of one worker at most
@@ -23,9 +23,7 @@ def rerank(job: Job) -> None:
     panel = view.panel(table)
     found = review(table, voting_roster(view), panel, job.settings, gold_of(view, records))
     finished = [record.task for record in records if record.finished]
-    lists = {}
-    if job.settings.next_tabs:
-        lists = next_tasks(view, found, records, people=MOST_NEXT_TABS, tasks=MOST_NEXT_TASKS)
+    lists = next_tasks(view, found, records) if job.settings.next_tabs else {}
     job.hold()
     judge(job, found.audit, found.make_up, votes=table.n_votes, finished=len(finished))
     job.state.put(next_tasks=lists)

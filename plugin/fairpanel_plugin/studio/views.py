@@ -1,5 +1,6 @@
 """The Data Manager's columns, and its tabs, which the API calls views."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -12,10 +13,14 @@ def list_columns(studio: Studio, project: int) -> set[str]:
     return {column["id"] for column in columns}
 
 
-def recount_columns(studio: Studio, project: int) -> None:
-    """The project's "Reset Cache". Updating a task's data does not add or remove a column."""
-    with suppress(TimedOutError):  # Label Studio carries on without us
-        studio.request("POST", f"/api/projects/{project}/summary/reset/")
+def ensure_columns(
+    studio: Studio, project: int, *, shown: Collection[str] = (), gone: Collection[str] = ()
+) -> None:
+    """Label Studio can lose count of its columns, and the project's "Reset Cache" recounts them."""
+    listed = list_columns(studio, project)
+    if not listed.issuperset(shown) or not listed.isdisjoint(gone):
+        with suppress(TimedOutError):  # it carries on without us
+            studio.request("POST", f"/api/projects/{project}/summary/reset/")
 
 
 def list_views(studio: Studio, project: int) -> list[dict[str, Any]]:
