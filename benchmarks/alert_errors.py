@@ -1,6 +1,6 @@
 """How many growing projects ever raise the disparity alert, when audited 50 times.
 
-python -m benchmarks.alert_errors [--runs 1000] [--power-runs 200]
+python -m benchmarks.alert_errors [--runs 500] [--power-runs 200]
 """
 
 import argparse
@@ -16,11 +16,11 @@ from fairpanel._input.roster import read_roster
 from fairpanel._ranking import ALERT_PERMUTATIONS, Scores, review_alert, score_annotators
 from fairpanel._ranking.pool import scored_pool
 from fairpanel._ranking.sensitivity import lowest_p_value
-from fairpanel._ranking.significance import significance
+from fairpanel._ranking.significance import _partitions, significance
 from fairpanel._votes import encode
 
 AUDITS = 50
-NAIVE_RUNS = 100
+NAIVE_RUNS = 50
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,12 @@ DISSENTS = (0.15, 0.3)
 class LazyAudit:
     """What the alert's rule reads of an audit, worked out only if it does."""
 
-    def __init__(self, votes: pd.DataFrame, roster, seed: int):
-        self._votes, self._roster, self._seed = votes, roster, seed
-        self.people = int((np.bincount(votes["annotator"]) >= 5).sum())
+    def __init__(self, votes: pd.DataFrame, roster):
+        self._votes, self._roster = votes, roster
+
+    @property
+    def people(self) -> int:
+        return len(self._pool.scores)
 
     @cached_property
     def _scores(self) -> Scores:
@@ -59,11 +62,11 @@ class LazyAudit:
 
     @cached_property
     def _lowest_p_value(self) -> float:
-        return min(lowest_p_value(self._pool.people.single(a)) for a in self._roster.columns)
+        return min(map(lowest_p_value, _partitions(self._pool.people)), default=1.0)
 
     @cached_property
     def p_value(self) -> float:
-        options = {"alpha": 0.05, "permutations": ALERT_PERMUTATIONS, "seed": self._seed}
+        options = {"alpha": 0.05, "permutations": ALERT_PERMUTATIONS, "seed": 0}
         return significance(self._pool.evidence, self._pool.people, **options).p_value
 
 
@@ -76,7 +79,7 @@ def audits(case: Case, random) -> list[LazyAudit]:
         votes = votes[votes["task"] >= joins[votes["annotator"]]]
     roster = read_roster(frame)
     ends = votes["task"].searchsorted(np.linspace(0, case.tasks, AUDITS + 1)[1:])
-    return [LazyAudit(votes.iloc[:end], roster, 0) for end in ends]
+    return [LazyAudit(votes.iloc[:end], roster) for end in ends]
 
 
 def opens_at(history: list[LazyAudit]) -> float:
@@ -114,14 +117,14 @@ def power(name: str, dissent: float, runs: int) -> pd.Series:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=500)
     parser.add_argument("--power-runs", type=int, default=200)
     options = parser.parse_args()
+    for name in FAIR:
+        show(f"{name}, no disparity: % of projects", false_alarms(name, options.runs), 1)
     for name in [name for name, case in FAIR.items() if case.project == Project()]:
         rows = {dissent: power(name, dissent, options.power_runs) for dissent in DISSENTS}
         show(f"{name}, by the share of tasks that a quarter see otherwise", pd.DataFrame(rows).T, 1)
-    for name in FAIR if options.runs else ():
-        show(f"{name}, no disparity: % of projects", false_alarms(name, options.runs), 1)
 
 
 if __name__ == "__main__":

@@ -105,8 +105,8 @@ def audit(
         min_votes=min_votes,
         eligible=[eligible] if isinstance(eligible, str) else eligible,
     )
-    if "accuracy" in scores.marks and not scores.marks["accuracy"].counts.any():
-        raise InputError("No gold task has a vote. Check that both use the same task ids.")
+    if "accuracy" in scores.marks and not scores.marks["accuracy"].value.any():
+        raise InputError("No vote matches a gold label. Use the same task ids and labels in both.")
     result = audit_scores(scores, options)
     shown = balanced_attributes(roster, named, wanted) or result.strongest or result.audited[:1]
     return replace(

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from fairpanel._arrays import Codes, Floats
 from fairpanel._errors import InputError
-from fairpanel._names import id_key, label_key, spelt_like
+from fairpanel._names import fold, id_key, label_key, spelt_like
+from fairpanel._numbers import plain_number
 from fairpanel._votes import Votes, VoteTable
 
 
@@ -98,8 +99,19 @@ def _correct(part: Votes, gold: pd.DataFrame, n_parts: int) -> Floats:
         answers[name] = answers[name].map(same).fillna(answers[name]) if same else answers[name]
     answers = answers.drop_duplicates(keys, keep="last")
     right = rows.merge(answers, on=keys, how="left")["label"]
-    code = pd.Index(map(str, part.scale.classes)).get_indexer(pd.Index(right))
+    exact = {str(name): k for k, name in enumerate(part.scale.classes)}
+    loose = {_loosely(name): k for name, k in exact.items()}
+    known = {
+        text: exact.get(text, loose.get(_loosely(text), -1)) for text in right.dropna().unique()
+    }
+    code = right.map(known).to_numpy(np.float64)
     return np.where(right.notna().to_numpy()[part.row], code[part.row] == part.label, np.nan)
+
+
+def _loosely(label: str) -> str | float:
+    """Gold is typed by hand: `Rude` is `rude`, and `4.0` is `4`."""
+    number = plain_number(label.strip())
+    return fold(label) if np.isnan(number) else number
 
 
 def _peers(part: Votes, group: Codes) -> tuple[Floats, Floats]:

@@ -3,7 +3,10 @@
 import numpy as np
 
 from fairpanel._arrays import Floats
+from fairpanel._limits import check_limit
 from fairpanel._ranking.partitions import Demographics
+
+_MOST_PAIRS = 100_000_000
 
 
 def mmr_scores(
@@ -15,6 +18,8 @@ def mmr_scores(
     run from 0 to 1; the distance is Euclidean over one-hot attributes. `queue` holds those who
     may be picked, in the order that breaks ties.
     """
+    advice = "Select fewer, or rerank by normalising."
+    check_limit(len(scores) * top, _MOST_PAIRS, "People × places is too large for MMR", advice)
     relevance = weight * (scores - scores.min()) / (np.ptp(scores) or 1)
     kinds, kind = np.unique(np.column_stack([*people.codes.values()]), axis=0, return_inverse=True)
     distance, picked = np.ones(len(kinds)), np.full(len(scores), np.nan)

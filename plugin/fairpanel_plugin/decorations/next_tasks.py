@@ -13,13 +13,14 @@ from fairpanel_plugin.settings import Settings
 MOST_TABS = 100
 MOST_TASKS = 100  # in one tab
 _MOST_IN_ALL = 2_500  # the Data Manager loads every tab's filters whenever anyone opens it
+_MOST_PLANNED = 20_000  # unfinished tasks, the oldest first
 
 
 def next_tasks(view: ProjectView, found: Review, records: Iterable[Record]) -> dict[str, list[Any]]:
     """Unfinished tasks by user id."""
     unfinished = [
         OpenTask(r.task, needed, voted=list(r.answers), skipped=r.abstained)
-        for r in records
+        for r in sorted(records, key=lambda record: record.task)
         if not r.finished and (needed := r.overlap - len(r.answers)) > 0
     ]
     everyone, roster = found.scores.annotators, found.scores.roster
@@ -27,7 +28,7 @@ def next_tasks(view: ProjectView, found: Review, records: Iterable[Record]) -> d
     invited = _invited(found.selection, view.settings)
     members = [who for who in invited if view.members.get(who)][:MOST_TABS]
     limit = min(MOST_TASKS, _MOST_IN_ALL // max(len(members), 1))
-    lists = next_voters(panel, everyone, members, unfinished, limit=limit)
+    lists = next_voters(panel, everyone, members, unfinished[:_MOST_PLANNED], limit=limit)
     return {str(who): ids for who, ids in lists.items()}
 
 

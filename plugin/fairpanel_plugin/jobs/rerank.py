@@ -10,6 +10,8 @@ from fairpanel_plugin.report.content import figures
 from fairpanel_plugin.report.study import Json, Study
 from fairpanel_plugin.review import gold_of, review, voting_roster
 
+_ALERT_AFTER_REPORT = 3  # seconds, so that its link leads to a report that shows it
+_ALERT_AT_LATEST = 30  # even if the report's figures fail
 _SHORTEST_REST = 5
 _REST_PER_SECOND = 10  # a slow audit takes a tenth of one worker at most
 
@@ -27,8 +29,8 @@ def rerank(job: Job) -> None:
     job.hold()
     judge(job, found.audit, found.make_up, votes=table.n_votes, finished=len(finished))
     job.state.put(next_tasks=lists)
-    for name in ("alert", "decorate"):  # neither waits for the report's figures
-        job.request(name)
+    job.request("decorate")
+    job.request("alert", _ALERT_AT_LATEST)
     study = Study(
         table=table,
         panel=panel,
@@ -46,6 +48,7 @@ def rerank(job: Job) -> None:
     rest = max(_REST_PER_SECOND * (time.monotonic() - started), _SHORTEST_REST)
     job.state.put(rerank_after=time.time() + rest)
     job.request("report")
+    job.request("alert", _ALERT_AFTER_REPORT)
 
 
 def _keep(job: Job, content: Json) -> None:

@@ -111,6 +111,13 @@ def test_accuracy_counts_gold_tasks_alone():
     assert scores("accuracy", gold=gold, min_votes=2) == {"cat": 1, "ann": 0.5, "bob": 0}
 
 
+def test_gold_in_another_case_or_with_a_decimal_point_is_the_same_gold():
+    votes = votes_from(ann="x4", bob="y4")
+    gold = pd.DataFrame({"task": [0, 1], "label": ["X ", "4.0"]})
+    found = fairpanel.audit(votes=votes, score="accuracy", gold=gold, min_votes=1)
+    assert found.ranking["score"].to_dict() == {"ann": 1, "bob": 0.5}
+
+
 def test_gold_that_matches_no_task_is_refused():
     with pytest.raises(InputError, match="same task ids"):
         scores("accuracy", gold=pd.DataFrame({"task": ["x"], "label": [5]}))

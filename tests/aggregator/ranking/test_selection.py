@@ -79,6 +79,13 @@ def test_mmr_trades_score_for_distance_from_those_picked():
     assert fairpanel.select(frame, mmr_weight=1, **options).annotators == ["a", "b"]
 
 
+def test_mmr_refuses_a_pool_that_would_take_it_too_long():
+    with pytest.raises(fairpanel.InputError, match="too large for MMR"):
+        fairpanel.select(
+            examined(15_000), score="test", reranking="mmr", force=True, permutations=19
+        )
+
+
 def test_a_tie_goes_to_the_id_that_sorts_first():
     frame = pd.DataFrame({"annotator": ["10", "b", "9", "a"], "test": 1})
     assert fairpanel.select(frame, score="test", top=3).annotators == ["9", "10", "a"]

@@ -1,5 +1,3 @@
-import time
-
 from fairpanel_plugin.alerts.health import judge_sync
 from fairpanel_plugin.jobs import runner
 
@@ -47,10 +45,20 @@ def test_a_server_that_fails_every_five_minutes_all_day_does_not_flap(watched):
     assert watched.sent() == [OPENED, RESOLVED, OPENED]
 
 
-def test_the_job_judges_and_sends(watched):
-    failure = {"since": time.time() - 90, "at": time.time(), "times": 9, "message": "Down."}
-    watched.project.state.put(**{"failure:label": failure})
-    watched.service.store.project(1).activate("secret")
-    watched.service.store.schedule.request("alert", 1)
-    runner.run(watched.service, "alert", 1)
+def test_a_sync_that_really_fails_for_a_minute_reaches_the_receiver(watched):
+    """This service has no Label Studio."""
+    store, state = watched.service.store, watched.project.state
+    store.project(1).activate("secret")
+
+    def run(job):
+        store.schedule.request(job, 1)
+        runner.run(watched.service, job, 1)
+
+    run("sync")
+    failure = state.get("failure:sync")
+    state.put(**{"failure:sync": failure | {"since": failure["since"] - 60}})
+    for job in ("sync", "alert", "sync"):
+        run(job)
+    assert watched.receiver.titles == []
+    run("alert")
     assert watched.receiver.titles == [OPENED]
