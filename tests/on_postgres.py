@@ -1,7 +1,6 @@
-"""The end-to-end tests on another release of Label Studio, or on PostgreSQL.
+"""The end-to-end tests on a Label Studio that keeps its data in PostgreSQL.
 
-python -m tests.compatibility --version 1.20.0 [PYTEST ARGUMENTS]
-python -m tests.compatibility --postgres FOLDER_WITH_INITDB [PYTEST ARGUMENTS]
+python -m tests.on_postgres FOLDER_WITH_INITDB [PYTEST ARGUMENTS]
 """
 
 import argparse
@@ -14,7 +13,6 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from fairpanel_plugin.sandbox.install import install_label_studio
 from fairpanel_plugin.sandbox.label_studio import LabelStudioSandbox
 from fairpanel_plugin.sandbox.processes import free_port
 
@@ -50,17 +48,12 @@ def postgres(programs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--version")
-    parser.add_argument("--postgres", type=Path)
+    parser.add_argument("programs", type=Path)
     options, rest = parser.parse_known_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        sandbox = LabelStudioSandbox(
-            folder,
-            executable=options.version and install_label_studio(options.version),
-            environment=options.postgres and stack.enter_context(postgres(options.postgres)),
-        )
-        stack.enter_context(sandbox)
+        database = stack.enter_context(postgres(options.programs))
+        sandbox = stack.enter_context(LabelStudioSandbox(folder, environment=database))
         login = {name: getattr(sandbox, name) for name in ("url", "token", "email", "password")}
         (folder / "login.json").write_text(json.dumps(login))
         variables = os.environ | {"FAIRPANEL_TEST_STUDIO": str(folder / "login.json")}

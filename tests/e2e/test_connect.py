@@ -203,7 +203,8 @@ def test_a_personal_access_token_works_and_a_revoked_one_says_what_to_do(
     service = service_of(plugin)
     assert get_project(service.studio_with(personal), project.id).overlap == 3
 
-    crowd.send("POST", "/api/token/blacklist/", {"refresh": personal}, token=member.token)
+    (listed,) = crowd.send("GET", "/api/token/", token=member.token).json()
+    crowd.send("POST", "/api/token/blacklist/", {"refresh": listed["token"]}, token=member.token)
     for token in (personal, "0" * 40):
         with pytest.raises(TokenError, match="fairpanel token"):
             get_project(service.studio_with(token), project.id)

@@ -28,20 +28,20 @@ def find_label_studio() -> Path:
         return Path(found).absolute()
     in_checkout = _CHECKOUT / ".tools" / "label-studio" / "bin" / "label-studio"
     found = shutil.which(in_checkout) or shutil.which("label-studio")
-    return Path(found).absolute() if found else install_label_studio()
+    return Path(found).absolute() if found else _install()
 
 
-def install_label_studio(version: str = VERSION) -> Path:
+def _install() -> Path:
     """The executable of an environment in the cache folder, made on first use."""
-    folder = cache_folder() / f"label-studio-{version}"
+    folder = cache_folder() / f"label-studio-{VERSION}"
     complete = folder / "complete"
     with (cache_folder() / "install.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not complete.exists():
-            print(f"Installing Label Studio {version} (800 MB) in {folder}", file=sys.stderr)
+            print(f"Installing Label Studio {VERSION} (800 MB) in {folder}", file=sys.stderr)
             python = folder / "bin" / "python"
             _run(sys.executable, "-m", "venv", "--clear", folder)
-            _run(python, "-m", "pip", "install", "--quiet", f"label-studio=={version}")
+            _run(python, "-m", "pip", "install", "--quiet", f"label-studio=={VERSION}")
             complete.touch()
     return folder / "bin" / "label-studio"
 

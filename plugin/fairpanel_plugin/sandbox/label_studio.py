@@ -70,14 +70,12 @@ class LabelStudioSandbox:
         self,
         data_dir: Path,
         *,
-        executable: Path | None = None,
         environment: Mapping[str, str] | None = None,
-        port: int | None = None,
     ) -> None:
         self.data_dir = data_dir.absolute()
         self.log = self.data_dir / "label-studio.log"
-        self.executable = executable.absolute() if executable else find_label_studio()
-        self.port = port or free_port()
+        self.executable = find_label_studio()
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.token = secrets.token_hex(20)
         self.password = secrets.token_hex(6)

@@ -22,9 +22,9 @@ _TARGETS = ("gender:woman=0.5,man=0.5", "gender:woman=0.9,man=0.1")
 
 
 @contextmanager
-def running_rig(folder, seed=0, **label_studio):
+def running_rig(folder, seed=0):
     with ExitStack() as stack:
-        studio = stack.enter_context(LabelStudioSandbox(folder / "studio", **label_studio))
+        studio = stack.enter_context(LabelStudioSandbox(folder / "studio"))
         crowd = stack.enter_context(Crowd(studio.url, studio.token))
         api = stack.enter_context(Proxy(studio.port))
         account = crowd.sign_up("service@example.com")
