@@ -20,13 +20,15 @@ def test_tabs_fill_each_panel_follow_the_votes_and_go_on_disconnect(new_project,
     project.crowd.request("POST", "/api/dm/views/", mine)
     tasks = [project.add_voted("fine", "rude") for _ in range(6)]  # by two men; no woman has voted
     before = project.crowd.tasks(project.id, "id,data,updated_at")
-    options = "--annotators", project.roster_file(tmp_path), "--balance", "gender"
+    project.roster().replace("woman", "female").to_csv(tmp_path / "roster.csv", index=False)
+    options = "--annotators", tmp_path / "roster.csv", "--balance", "gender"
     run("connect", project.id, *options)
     assert list(tabs(project)) == ["Mine"]
 
     run("connect", project.id, "--next-tabs")
 
     eventually(lambda: len(tabs(project)) == 10, every=1)
+    assert list(tabs(project)) == sorted(tabs(project))  # and not by group
     lists, women = next_tasks(project), project.people[6:]
     assert [len(lists[who]) for who in project.people] == [0] * 6 + [4] * 3
     assert Counter(task for who in women for task in lists[who]) == dict.fromkeys(tasks, 2)
@@ -51,7 +53,7 @@ def test_only_the_selected_keep_a_tab(new_project, run, tmp_path):
     # The three women have the top scores, which is a finding, so the best two men come in.
     chosen = [project.people[at] for at in (4, 5, 8)]
     assert {who: len(ids) for who, ids in next_tasks(project).items()} == dict.fromkeys(chosen, 4)
-    assert next(iter(tabs(project))) == "Default"
+    assert list(tabs(project)) == ["Default", *(f"Next: {who.email}" for who in chosen)]
 
     run("connect", project.id, "--no-next-tabs")
     eventually(lambda: list(tabs(project)) == ["Default"], every=1)

@@ -48,8 +48,8 @@ def record(project: Project, kind: Kind, alerts: Mapping[str, Alert], memory: Js
             # One that opened while muted, or with nowhere to go, is announced once it can be.
             ended = [a for key, a in before.items() if key not in after and a.get("announced")]
             news = [after[key] for key in alerts if not after[key].get("announced")]
-            outbox += [_message("resolved", a["resolved"], a) for a in ended]
-            outbox += [_message("opened", a["public"], a) for a in news]
+            outbox += _messages("resolved", {a["resolved"]: a for a in ended})
+            outbox += _messages("opened", {a["public"]: a for a in news})
             for entry in news:
                 entry["announced"] = True
         return {"alerts": after, "outbox": outbox, f"watch:{kind}": memory}
@@ -90,12 +90,16 @@ def drop_finished(project: Project, destinations: set[str]) -> None:
         project.kept.update(["outbox"], lambda s: {"outbox": list(filter(is_due, s["outbox"]))})
 
 
-def _message(event: str, text: str, alert: Json) -> Json:
-    return {
-        "id": secrets.token_hex(8),
-        "event": event,
-        "kind": alert["kind"],
-        "text": text,
-        "withheld": alert["withheld"],
-        "sent": [],
-    }
+def _messages(event: str, by_text: Mapping[str, Json]) -> list[Json]:
+    """Alerts about small groups all read the same, and one message does for them."""
+    return [
+        {
+            "id": secrets.token_hex(8),
+            "event": event,
+            "kind": alert["kind"],
+            "text": text,
+            "withheld": alert["withheld"],
+            "sent": [],
+        }
+        for text, alert in by_text.items()
+    ]

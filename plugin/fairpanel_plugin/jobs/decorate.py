@@ -40,7 +40,9 @@ def _confidence_tab(job: Job) -> dict[str, Tab]:
 
 def _next_tabs(job: Job) -> dict[str, Tab]:
     tasks = job.state.get("next_tasks", {}) if job.settings.next_tabs else {}
-    return {f"next {who}": next_tab(job.view().name(who), ids) for who, ids in tasks.items()}
+    # By name, since the plan's own order would line the annotators up by group.
+    named = sorted((job.view().name(who), who) for who in tasks)
+    return {f"next {who}": next_tab(name, tasks[who]) for name, who in named}
 
 
 def _write_label_columns(job: Job) -> bool:

@@ -80,6 +80,11 @@ def test_an_alert_that_opens_during_a_delivery_is_not_lost(watched, receiver):
     assert len(receiver.messages) == 2
 
 
+def test_alerts_that_open_together_and_read_the_same_make_one_message(watched):
+    set_open(watched, "a", "b")
+    assert (len(watched.open), len(watched.sent())) == (2, 1)
+
+
 def test_muting_drops_what_was_waiting(watched):
     set_open(watched, "a")
     watched.change(muted=["share"])
