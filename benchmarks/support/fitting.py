@@ -2,29 +2,38 @@
 
 from pathlib import Path
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from fairpanel._fit import fit_votes
-from fairpanel._models import choose
-from fairpanel._panel import Panel
-from fairpanel._votes import encode
+import fairpanel
 
-IMAGES = Path(__file__).parents[2] / "docs" / "img"
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
+
+
+def run(votes: pd.DataFrame, group: np.ndarray | None = None, **options) -> fairpanel.Aggregation:
+    """`group` holds a number for each annotator number; the target is even."""
+    if group is not None:
+        roster = pd.DataFrame({"annotator": range(len(group)), "group": [f"g{g}" for g in group]})
+        target = {"group": dict.fromkeys(roster["group"], 1 / roster["group"].nunique())}
+        options |= {"annotators": roster, "target": target}
+    return fairpanel.aggregate(votes[["task", "annotator", "label"]], **options)
 
 
 def soft_labels(
     votes: pd.DataFrame, method: str, fairness: str | None = None, group: np.ndarray | None = None
 ) -> pd.DataFrame:
-    """Tasks by classes. `group` holds 0 or 1 for each annotator number; the target is even."""
-    table = encode(votes)
-    panel = Panel.of_everyone(len(table.annotators))
-    if group is not None:
-        panel = Panel(("group",), (("0",), ("1",)), np.full(2, 0.5), group[table.annotators])
-    options = choose(method, fairness, balanced=group is not None)
-    (estimate,) = fit_votes(table, panel, options).label(table, panel)
-    return pd.DataFrame(estimate.probabilities, table.parts[0].tasks, table.parts[0].scale.classes)
+    return run(votes, group, method=method, fairness=fairness).probabilities
 
 
 def show(title: str, table: pd.DataFrame | pd.Series, digits: int = 4) -> None:
     print(f"\n{title}\n{table.to_string(float_format=lambda x: f'{x:.{digits}f}')}", flush=True)
+
+
+def save(figure: Figure, name: str) -> None:
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
+    IMAGES.mkdir(exist_ok=True)
+    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fairpanel"}):
+        figure.savefig(IMAGES / f"{name}.svg", metadata={"Date": None})

@@ -20,6 +20,7 @@ from fairpanel._models.pooled.fitting import fit_class
 from fairpanel._models.pooled.grid import Grid, grid_size
 from fairpanel._models.pooled.intervals import BetaEstimate
 from fairpanel._models.pooled.posterior import Posterior
+from fairpanel._models.pooled.sample import thin
 from fairpanel._models.pooled.slots import Slots
 from fairpanel._models.pooled.state import State, pack, unpack
 from fairpanel._panel import Panel
@@ -28,7 +29,8 @@ from fairpanel._votes import Votes
 _FEWEST_SHARED_ROWS = 10  # with two votes or more
 _FEWEST_VOTES = 15  # for a class, and against it
 _MOST_MODELLED = 20  # classes, since each costs its own sweeps
-_MAX_ITER, _TOL = 40, 5e-4
+_MAX_ITER, _TOL = 40, 1e-3
+_SWEEPS_OF_ALL = 2  # of a large project's votes, once a sample of them has settled
 _LEAST_KEPT = 0.25  # of a class's own estimate, once the classes are reconciled
 
 
@@ -43,17 +45,19 @@ def fit(votes: Votes, panel: Panel, options: Options, start: Parameters | None) 
     if not modelled:
         return pack({}, shared)
 
-    blocks, earlier = list(split(votes, panel)), unpack(start) if start else {}
+    earlier = unpack(start) if start else {}
     size = grid_size(len(votes.row) / votes.n_rows)
     stop = int(options.max_iter or _MAX_ITER), _TOL if options.tol is None else options.tol
-    slots = {chosen: Slots.of(blocks, panel, chosen) for chosen in modelled}
-    states = {
-        chosen: fit_class(blocks, own, Grid(size, rates[chosen]), earlier.get(chosen), stop)
-        for chosen, own in slots.items()
-    }
+    grids = {chosen: Grid(size, rates[chosen]) for chosen in modelled}
+    sample = thin(votes)
+    blocks = list(split(sample, panel))
+    states = _fit_classes(blocks, panel, grids, earlier, stop)
     if len(states) > 1:
-        each = (_posteriors(blocks, slots[chosen], state) for chosen, state in states.items())
+        each = (_posteriors(blocks, panel, chosen, state) for chosen, state in states.items())
         shared["kinship"] = kinship.learn(list(states.values()), zip(*each, strict=True))
+    if sample is not votes:
+        last = min(stop[0], _SWEEPS_OF_ALL), stop[1]
+        states = _fit_classes(list(split(votes, panel)), panel, grids, states, last)
     return pack(states, shared)
 
 
@@ -67,6 +71,19 @@ def label(parameters: Parameters, votes: Votes, panel: Panel, options: Options) 
         _fill_in(mean, variance, states, shared.get("kinship"), votes, panel)
     unanimity.uphold(mean, votes, shared["protected"])
     return BetaEstimate(mean, variance)
+
+
+def _fit_classes(
+    blocks: Sequence[Block],
+    panel: Panel,
+    grids: dict[int, Grid],
+    starts: dict[int, State],
+    stop: tuple[int, float],
+) -> dict[int, State]:
+    return {
+        chosen: fit_class(blocks, Slots.of(blocks, panel, chosen), grid, starts.get(chosen), stop)
+        for chosen, grid in grids.items()
+    }
 
 
 def _modelled(votes: Votes, rates: Floats) -> list[int]:
@@ -85,7 +102,10 @@ def _needs_plain(n_modelled: int, votes: Votes) -> bool:
     return n_modelled < (1 if votes.n_classes == 2 else votes.n_classes)
 
 
-def _posteriors(blocks: Sequence[Block], slots: Slots, state: State) -> Iterator[Posterior]:
+def _posteriors(
+    blocks: Sequence[Block], panel: Panel, chosen: int, state: State
+) -> Iterator[Posterior]:
+    slots = Slots.of(blocks, panel, chosen)
     chances = state.chances(slots)
     for block, column in zip(blocks, slots.columns, strict=True):
         yield Posterior(block, column, chances)
@@ -102,7 +122,7 @@ def _fill_in(
     """Write the modelled classes' means and variances, and make each row sum to one."""
     blocks, modelled = list(split(votes, panel)), list(states)
     for chosen, state in states.items():
-        for each in _posteriors(blocks, Slots.of(blocks, panel, chosen), state):
+        for each in _posteriors(blocks, panel, chosen, state):
             at = each.block.rows, chosen
             mean[at], variance[at] = each.moments(state.group_curves, panel.target)
     if votes.n_classes == 2:

@@ -11,7 +11,7 @@ from fairpanel._arrays import Codes
 from fairpanel._panel import Panel
 from fairpanel._votes import Votes
 
-_VOTES = 10_000
+_VOTES = 16_000
 
 
 @dataclass(frozen=True)

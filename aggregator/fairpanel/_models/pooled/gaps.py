@@ -1,7 +1,7 @@
 """How far each group's share lies from the pool's, over the whole project.
 
-A gap has three parts: the same on every task, largest on contested tasks, and growing with the
-share. Groups with a value in common share an effect, so a small intersection borrows from its
+A gap has two parts: one the same on every task, and one largest on contested tasks.
+Groups with a value in common share an effect, so a small intersection borrows from its
 attributes. Each kind of effect has an estimated variance, and shrinks if the votes do not bear
 it out.
 """
@@ -12,26 +12,24 @@ from fairpanel._arrays import Codes, Floats
 from fairpanel._models.pooled.slots import summing
 from fairpanel._panel import Panel
 
-N_PARTS = 3
+N_PARTS = 2
 _USUAL_VARIANCE = 0.003  # of each part of an effect; it counts as one more group
 _NEAREST_EDGE = 0.02  # a gap closes at most all but this much of the way to 0 or 1
 _ROUNDS = 6
 
 
-def basis(pool: Floats, base: float) -> Floats:
+def basis(pool: Floats) -> Floats:
     """The parts, at each of the pool's shares."""
-    return np.stack([np.ones(len(pool)), 4 * pool * (1 - pool), pool - base])
+    return np.stack([np.ones(len(pool)), 4 * pool * (1 - pool)])
 
 
-def lines(gaps: Floats, pool: Floats, base: float) -> tuple[Floats, Floats]:
+def lines(gaps: Floats, pool: Floats) -> tuple[Floats, Floats]:
     """The offset and slope that take a member's chance to their group's, groups by shares.
 
     A group below the pool scales the chance of a yes down, and one above it that of a no, so
     every member stays between 0 and 1.
     """
-    own = (pool + gaps @ basis(pool, base)).clip(
-        _NEAREST_EDGE * pool, 1 - _NEAREST_EDGE * (1 - pool)
-    )
+    own = (pool + gaps @ basis(pool)).clip(_NEAREST_EDGE * pool, 1 - _NEAREST_EDGE * (1 - pool))
     slope = np.minimum(own / pool, (1 - own) / (1 - pool))
     return own - slope * pool, slope
 

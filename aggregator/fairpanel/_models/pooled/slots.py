@@ -60,7 +60,8 @@ class Slots:
 
     @cached_property
     def by_context(self) -> csr_array:
-        return summing(self.context, N_CONTEXTS)
+        """By group, then context."""
+        return summing(self.group * N_CONTEXTS + self.context, len(self.panel.groups) * N_CONTEXTS)
 
 
 def summing(codes: Codes, size: int) -> csr_array:

@@ -19,12 +19,12 @@ _SUREST = 1e-9
 
 @dataclass(frozen=True)
 class State:
-    """`evidence`, `gap` and `departure` are NaN for whoever the fit never saw."""
+    """Arrays by annotator or group are NaN for whoever the fit never saw."""
 
     grid: Grid
     shape: Floats  # of the prior, then the log odds that a group goes its own way on a row
     mix: Floats  # of styles
-    contexts: Floats  # contexts by shares: what the other votes on a row usually imply
+    contexts: Floats  # groups by contexts by shares: what the other votes on a row usually imply
     evidence: Floats  # annotators by styles: log likelihoods
     gap: Floats  # groups by parts
     departure: Floats  # groups by shares: of the members' mean curve from the pool's
@@ -45,7 +45,7 @@ class State:
 
     @cached_property
     def lines(self) -> tuple[Floats, Floats]:
-        return gaps.lines(np.nan_to_num(self.gap), self.pool, self.grid.base)
+        return gaps.lines(np.nan_to_num(self.gap), self.pool)
 
     @cached_property
     def group_curves(self) -> Floats:
@@ -61,10 +61,10 @@ class State:
 
     def chances(self, slots: Slots) -> Chances:
         """Each vote is judged by its annotator's other votes, or it would explain itself away."""
-        known = ~np.isnan(self.evidence[slots.annotator, :1])
         posteriors = styles.posteriors(self.mix, np.nan_to_num(self.evidence))[slots.annotator]
         every_group = np.arange(len(self.gap))[:, None]
         usual = self.yes_by_style(self.contexts, every_group)[slots.group, slots.context]
+        known = ~np.isnan(self.evidence[slots.annotator, :1] + usual[:, :1])
         offset, slope = (each[slots.group] for each in self.lines)
         table = np.empty((len(known), 2, self.grid.size))
         for vote, chance in enumerate((1 - usual, usual)):
@@ -82,7 +82,7 @@ class State:
         return np.asarray(adder @ own / np.maximum(adder.sum(axis=1), 1)[:, None])
 
 
-_SHARED, _BY_GROUP = ("shape", "mix", "contexts"), ("gap", "departure", "doubt")
+_SHARED, _BY_GROUP = ("shape", "mix"), ("contexts", "gap", "departure", "doubt")
 
 
 def pack(states: dict[int, State], shared: dict[str, Floats]) -> Parameters:
@@ -108,7 +108,7 @@ def unpack(parameters: Parameters) -> dict[int, State]:
     shared = parameters.shared
     return {
         int(chosen): State(
-            Grid(shared["contexts"].shape[-1], float(shared["rates"][at])),
+            Grid(parameters.by_group["contexts"].shape[-1], float(shared["rates"][at])),
             evidence=parameters.by_annotator["evidence"][:, at],
             **{name: shared[name][at] for name in _SHARED},
             **{name: parameters.by_group[name][:, at] for name in _BY_GROUP},

@@ -52,7 +52,7 @@ def mix_step(mix: Floats, evidence: Floats, workloads: Floats) -> Floats:
     within_kind = np.bincount(_KIND, usual * squares) / np.bincount(_KIND, usual)
     kinds = np.eye(len(_LENIENCIES))[_KIND, 1:]
     slopes = np.column_stack([squares - within_kind[_KIND], kinds - usual @ kinds])
-    scores, weights = posteriors(mix, evidence) @ slopes, 1 - 1 / workloads
+    scores, weights = posteriors(mix, evidence) @ slopes, 1 - 1 / np.maximum(workloads, 1)
     information = (scores.T * weights) @ scores + np.diag(_MIX_PRECISION)
     step = np.linalg.solve(information, weights @ scores - _MIX_PRECISION * (mix - USUAL_MIX))
     return np.asarray(step / max(1, np.abs(step).max() / _LONGEST_STEP))
