@@ -32,7 +32,7 @@ from fairpanel_plugin.sandbox.simulation import simulated_studies
 from fairpanel_plugin.sandbox.staging import Stage
 from fairpanel_plugin.sandbox.studies import Study, replay
 
-_BATCHES = (0.4, 0.6, 0.8)  # shares of the tasks; the rest come last
+_BATCHES = (0.5, 0.75)  # shares of the tasks; the rest come last
 _LIVE_VOTES = 20  # in each project
 _PATIENCE = 240.0  # seconds to wait for a batch's labels and reports
 _MANY_VOTES = 20_000  # this many add as much again
@@ -104,6 +104,7 @@ def _start(running: ExitStack) -> tuple[LabelStudioSandbox, PluginSandbox]:
         raise SandboxError("Install redis-server or valkey-server, and put it on PATH.")
     _step("Starting Label Studio. The first time, this takes a minute or so.")
     running.enter_context(studio)
+    click.echo(f"To watch, log in at {studio.url} as {studio.email}, password {studio.password}")
     _step("Starting `fairpanel serve`.")
     running.enter_context(plugin)
     return studio, plugin

@@ -93,7 +93,7 @@ def _disparity(ranking: Json, places: Places, *, confirmed: bool) -> Verdict | N
     return Verdict(
         "act",
         f"{score} holds back {who}.",
-        "Do not drop anyone on this score alone. Before you next choose annotators, look at the "
+        "Do not drop anyone on this score alone. First see the "
         f"reranked shortlist {places.shortlist}.",
     )
 

@@ -51,7 +51,7 @@ _BELITTLING = (
     "You would get more replies about {} if you smiled in your photo.",
 )
 # Each kind of comment, and how often a simulated man and a simulated woman call it offensive.
-_KINDS = ((_CIVIL, 0.03, 0.04), (_ABUSIVE, 0.94, 0.96), (_BELITTLING, 0.08, 0.9))
+_KINDS = ((_CIVIL, 0.03, 0.04), (_ABUSIVE, 0.94, 0.96), (_BELITTLING, 0.1, 0.95))
 
 
 def simulated_studies(seed: int = 0) -> list[Study]:
@@ -62,7 +62,7 @@ def simulated_studies(seed: int = 0) -> list[Study]:
 def _team(rng: np.random.Generator) -> Study:
     roster = _pool(rng, "annotator-{:02}@example.com", men=9, women=3)
     tasks = _tasks(rng, roster, np.full(len(roster), 0.02), count=240, overlap=5)
-    return Study("Team of 12 (simulated votes)", _CONFIG, tasks, roster, _BALANCE)
+    return Study("Team of 12 (simulated)", _CONFIG, tasks, roster, _BALANCE)
 
 
 def _crowd(rng: np.random.Generator) -> Study:
@@ -77,7 +77,7 @@ def _crowd(rng: np.random.Generator) -> Study:
         (rng.normal(86, 5, size) - 30 * careless).clip(0, 100).round().astype(int)
     )
     tasks = _tasks(rng, roster, careless, count=400, overlap=7)
-    return Study("Crowd of 100 (simulated votes)", _CONFIG, tasks, roster, _BALANCE)
+    return Study("Crowd of 100 (simulated)", _CONFIG, tasks, roster, _BALANCE)
 
 
 def _pool(rng: np.random.Generator, email: str, *, men: int, women: int) -> pd.DataFrame:
