@@ -1,6 +1,7 @@
 """Sending the outbox through Apprise. A destination's URL may hold a password, so none is shown."""
 
 import hashlib
+import html
 import logging
 from collections.abc import Callable, Sequence
 
@@ -109,4 +110,8 @@ def _send(url: str, title: str, body: str, kind: NotifyType) -> bool:
     found = Apprise.instantiate(url)
     if found is None:
         return False
-    return bool(Apprise(found).notify(body, title, kind, body_format=NotifyFormat.TEXT))
+    form = NotifyFormat.TEXT
+    if "workflows" in (found.secure_protocol or ()):  # Teams, where a plain link is not clickable
+        text, link = map(html.escape, body.rsplit("\n", 1))
+        body, form = f'{text}<br><a href="{link}">{link}</a>', NotifyFormat.HTML
+    return bool(Apprise(found).notify(body, title, kind, body_format=form))
