@@ -46,8 +46,8 @@ def without_superseded(votes: pd.DataFrame, times: pd.Series, name: str) -> pd.D
 
 def _date_orders(times: pd.Series) -> list[str]:
     """Those that the column as a whole leaves open."""
-    for time in times.unique() if pd.api.types.is_string_dtype(times.dtype) else ():
-        if date := _SHORT_DATE.match(str(time)):
+    for time in times.unique():
+        if date := isinstance(time, str) and _SHORT_DATE.match(time):
             if int(date[3]) > 12:
                 return [_MONTH_FIRST]
             if int(date[1]) > 12 or date[2] == ".":

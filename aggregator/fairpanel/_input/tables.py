@@ -19,6 +19,7 @@ from fairpanel._limits import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, MAX_TABLE_CELL
 from fairpanel._names import as_text, shown
 
 _DELIMITERS = ",;\t|"
+_PLAIN = re.compile(r"[\w.@-]*", re.ASCII)  # needs no cleaning
 _HEAD_CHARACTERS = 2**17  # the csv module's longest cell
 
 
@@ -44,11 +45,14 @@ def read_table(
     """
     file = open_file(source, name)
     columns = expect if isinstance(expect, Mapping) else dict.fromkeys(expect, ())
-    return name_columns(find_table(file, columns), columns, file.name)
+    return name_columns(find_table(file, columns).astype(object), columns, file.name)
 
 
 def find_table(file: File, *layouts: Columns) -> pd.DataFrame:
-    """The table that has the columns of one of the layouts, under the file's own names."""
+    """The table that has the columns of one of the layouts, under the file's own names.
+
+    The columns are categorical, so that the cells of a large table are hashed only once.
+    """
     grid, header = (_read_workbook if file.is_workbook else _read_text)(file, layouts)
     table = _body(grid, header, file.name)
     table.attrs = grid.attrs
@@ -144,26 +148,31 @@ def _too_wide(name: str, row: int, extra: str) -> InputError:
 def _body(grid: pd.DataFrame, header: _Header, name: str) -> pd.DataFrame:
     """The named columns, without blank rows and repeats of the header."""
     rows = pd.RangeIndex(header.at + 2, len(grid) + 1)
-    columns = [_clean(grid[column].to_numpy()[header.at + 1 :]) for column in grid]
+    columns = [
+        _clean(grid.pop(column).to_numpy()[header.at + 1 :]) for column in list(grid.columns)
+    ]
     for extra in columns[len(header.cells) :]:
         for at in np.flatnonzero(extra != "")[:1]:
             raise _too_wide(name, rows[at], f", such as {shown(extra[at])}")
     named = {at: cell for at, cell in enumerate(header.cells) if cell}
-    body = pd.DataFrame({at: columns[at] for at in named}, rows, dtype=object, copy=False)
+    body = pd.DataFrame({at: columns[at] for at in named}, rows, copy=False)
     skip = _rows_like(columns, dict.fromkeys(named, ""))
     if len(named) > 1:
         skip = np.append(skip, _rows_like(columns, named))
     return (body.drop(rows[skip]) if len(skip) else body).rename(columns=named)
 
 
-def _rows_like(columns: list[np.ndarray], cells: dict[int, str]) -> np.ndarray:
+def _rows_like(columns: list[pd.Categorical], cells: dict[int, str]) -> np.ndarray:
     rows = np.arange(len(columns[0]))
     for at, cell in cells.items():
         rows = rows[columns[at][rows] == cell]
     return rows
 
 
-def _clean(cells: np.ndarray) -> np.ndarray:
+def _clean(cells: np.ndarray) -> pd.Categorical:
     codes, distinct = pd.factorize(cells)
-    cleaned: np.ndarray = np.array([clean_cell(cell) for cell in distinct], object)[codes]
-    return cleaned
+    if not _PLAIN.fullmatch("".join(distinct)):
+        merged, distinct = pd.factorize(np.array([clean_cell(cell) for cell in distinct], object))
+        codes = merged[codes]
+    texts: pd.Index = pd.Index(distinct, dtype="object")
+    return pd.Categorical.from_codes(codes, texts)

@@ -36,7 +36,7 @@ def code_votes(
     for ids in (columns["task"], columns["annotator"]):
         _check_complete(ids, columns["label"], name)
         _check_intact(ids, name)
-    warnings = []
+    warnings: list[str] = []
     if ordered:
         columns["label"] = _ratings(columns["label"], name, frame.attrs.get("decimal_mark"))
     if classes is not None:
@@ -45,7 +45,7 @@ def code_votes(
     tidy = pd.DataFrame(columns, copy=False)
     table = _encoded(tidy)
     repeats = int(columns["label"].count()) - table.n_votes
-    if repeats and times is not None and times.replace("", None).notna().any():
+    if repeats and times is not None and (times.notna() & (times != "")).any():
         table = _encoded(without_superseded(tidy, times, name))
     warnings += _repeats(repeats) + _lookalikes(table)
     parts = tuple(_on_scale(votes, classes, ordered) for votes in table.parts)
@@ -107,7 +107,7 @@ def _check_complete(ids: pd.Series, labels: pd.Series, name: str) -> None:
     lacking = ids.isna().to_numpy() & labels.notna().to_numpy()
     if lacking.any():
         raise InputError(
-            f"{name}, row {ids.index[lacking.argmax()]}: the vote has no {ids.name}. "
+            f"{name}, row {ids.index[int(lacking.argmax())]}: the vote has no {ids.name}. "
             "Fill it in or remove the row."
         )
 

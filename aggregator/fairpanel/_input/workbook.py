@@ -63,14 +63,16 @@ def _open(file: File) -> Any:
 
 def _rows(sheet: Any, name: str) -> list[list[str]]:
     sheet.reset_dimensions()  # some programs state a wrong size
-    rows, width = [], 1
-    for cells in sheet.iter_rows():
-        width = max(width, len(cells))
-        check_limit(width, MAX_COLUMNS, f"{name} has too many columns")
-        check_limit(
-            len(rows) * width, MAX_WORKBOOK_CELLS, f"{name} has too many cells", _SAVE_AS_CSV
-        )
-        rows.append([_text(cell) for cell in cells])
+    rows: list[list[str]] = []
+    width = 1
+    for at, cells in enumerate(sheet.iter_rows()):
+        # Formatting a whole row or column leaves empty cells up to the sheet's edge.
+        filled = max((n for n, cell in enumerate(cells, 1) if cell.value is not None), default=0)
+        if filled:
+            width = max(width, filled)
+            check_limit(width, MAX_COLUMNS, f"{name} has too many columns")
+            check_limit(at * width, MAX_WORKBOOK_CELLS, f"{name} has too many cells", _SAVE_AS_CSV)
+            rows += [[]] * (at - len(rows)) + [[_text(cell) for cell in cells[:filled]]]
     return [row + [""] * (width - len(row)) for row in rows]
 
 

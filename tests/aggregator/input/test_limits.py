@@ -3,6 +3,7 @@ import zipfile
 
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
 
 import fairpanel
 from fairpanel import _limits
@@ -40,6 +41,16 @@ def test_a_workbook_is_refused_by_its_unpacked_size(monkeypatch):
         archive.writestr("padding", bytes(10**5))
     with refusal("unpacks to too many bytes"):
         read_roster(stream.getvalue())
+
+
+def test_cells_that_are_only_formatted_do_not_count():
+    book = load_workbook(io.BytesIO(as_workbook([["annotator", "g"], [], [7, "x"], [7, "y"]])))
+    sheet = book.worksheets[1]
+    sheet["XFD1"].style = sheet["Z20000"].style = "Good"
+    sheet["A4"].number_format = "000"
+    book.save(stream := io.BytesIO())
+    roster = read_roster(stream.getvalue())
+    assert (roster.annotators.tolist(), roster.rows) == (["7", "007"], (3, 4))
 
 
 def test_too_many_columns_or_cells_are_refused():

@@ -59,7 +59,7 @@ def text_file(name: str, write: Callable[[TextIO], object], *, for_excel: bool =
     stream.write("\ufeff" if for_excel else "")  # without it, Excel does not read UTF-8
     write(stream)
     stream.seek(0)
-    return send_file(stream.detach(), as_attachment=True, download_name=name)  # type: ignore[arg-type]
+    return send_file(stream.detach(), as_attachment=True, download_name=name)
 
 
 def _template(roster: Roster | None, members: dict[str, str]) -> pd.DataFrame:

@@ -36,7 +36,8 @@ def panel_fields(settings: Settings, columns: list[Column]) -> Form:
 def read_panel(form: Form, settings: Settings, columns: list[Column]) -> Settings:
     """Shares that were not touched keep all their digits, so that no label is written again."""
     before, balance = panel_fields(settings, columns), _balance(form, settings)
-    bins, margins, rest = dict(settings.bins), [], list(margins_of(settings))
+    bins, rest = dict(settings.bins), list(margins_of(settings))
+    margins: list[Margin] = []
     for at, column in enumerate(columns):
         stored = _margin_of(column, settings)
         rest = [margin for margin in rest if margin != stored]

@@ -18,14 +18,14 @@ from fairpanel_plugin.web.manager.pages import REFUSALS, done, page, service
 
 def index() -> Any:
     statuses = all_statuses(service().store)
-    shown = {"connected": [(status, _verdict(status.id)) for status in statuses]}
+    shown = [(status, _verdict(status.id)) for status in statuses]
     try:
         listed = list_projects(service().studio)
     except REFUSALS as error:
-        return page("index", error=error, status=200, others=None, **shown)
+        return page("index", error=error, status=200, others=None, connected=shown)
     taken = {status.id for status in statuses}
     others = [info for info in listed if info.id not in taken and not is_reports_project(info)]
-    return page("index", others=others, **shown)
+    return page("index", others=others, connected=shown)
 
 
 def overview(id: int) -> Any:
