@@ -1,0 +1,96 @@
+"""What each format looked like, with simulated votes. Every later release must open these files.
+
+If one of these tests fails, raise `FORMAT` and convert the old data. Never edit a released file.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from fairpanel._input.target import parse_target
+from fairpanel_plugin import store
+from fairpanel_plugin.operations import backup
+from fairpanel_plugin.operations.connect import set_overlap
+from fairpanel_plugin.operations.disconnect import disconnect_project
+from fairpanel_plugin.project import Project
+from fairpanel_plugin.web.app import create_app
+from tests.support.forms import Manager
+from tests.support.stub_studio import StubStudio
+
+FOLDER = Path(__file__).with_name("formats")
+
+
+@pytest.fixture
+def studio(monkeypatch, tmp_path, redis_url):
+    return StubStudio(monkeypatch, tmp_path, redis_url)
+
+
+def dump(redis):
+    """Sets and sorted sets hold work in hand, which the sweep finds again."""
+    keys = (key for key in sorted(redis.scan_iter("fairpanel:*")) if redis.type(key) == b"hash")
+    hashes = {
+        key.decode(): {k.decode(): v.decode() for k, v in redis.hgetall(key).items()}
+        for key in keys
+    }
+    return {"format": redis.get("fairpanel:format").decode(), "hashes": hashes}
+
+
+def write_missing(studio, paths):
+    target = parse_target("gender:woman=0.75,man=0.25").to_dict()
+    studio.connect(target=target, bins={"age": [40]}, top=4, muted=["sync"])
+    set_overlap(studio.service, 1, 2)
+    studio.work()
+    kept = studio.service.store
+    contents = dump(kept.redis), json.loads(backup.make_backup(kept).text())
+    for path, content in zip(paths, contents, strict=True):
+        if not path.exists():
+            path.write_text(json.dumps(content, indent=1) + "\n")
+
+
+def test_the_current_formats_have_their_files(studio):
+    paths = FOLDER / f"store-{store.FORMAT}.json", FOLDER / f"backup-{backup.FORMAT}.json"
+    if not all(path.exists() for path in paths):
+        write_missing(studio, paths)
+        pytest.fail("A new format had no file. It is written now: commit it.")
+
+
+def check_nothing_was_lost(studio):
+    project = Project(studio.service.store, 1)
+    view = project.view()
+    assert str(view.target) == "gender: woman=0.75, man=0.25"
+    assert (view.settings.top, view.settings.muted) == (4, ("sync",))
+    assert view.roster.groups("age").value_counts().to_dict() == {"40+": 5, "<40": 4}
+    assert view.roster.groups("gender")["9"] == "woman"
+    assert project.kept.get("history")[0]["votes"] == 90
+    studio.work("sync", "sync", "aggregate", "rerank", "alert")
+    assert {len(task["predictions"]) for task in studio.tasks.values()} == {1}
+    studio.fields["maximum_annotations"] = 2
+    disconnect_project(studio.service, 1)
+    assert studio.fields["maximum_annotations"] == 3
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("store-*.json")), ids=lambda path: path.name)
+def test_a_store_of_every_format_opens(studio, path):
+    saved, redis = json.loads(path.read_text()), studio.service.store.redis
+    redis.set("fairpanel:format", saved["format"])
+    for key, fields in saved["hashes"].items():
+        redis.hset(key, mapping=fields)
+    assert "Comments" in studio.run("status").output
+    manager = Manager(create_app(studio.service)).log_in()
+    assert "fp-verdict" in manager.open("/projects/1").text
+    assert len(manager.open("/projects/1/labels.csv").page.text.splitlines()) == 31
+    check_nothing_was_lost(studio)
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("backup-*.json")), ids=lambda path: path.name)
+def test_a_backup_of_every_format_opens(studio, path):
+    studio.run("restore", path, "--no-wait")
+    check_nothing_was_lost(studio)
+
+
+def test_a_store_of_a_later_format_is_left_alone(studio):
+    studio.service.store.redis.set("fairpanel:format", store.FORMAT + 1)
+    result = studio.run("restore", FOLDER / "backup-1.json", fails=True)
+    assert "Upgrade fairpanel" in result.output
+    assert studio.service.store.projects() == []
