@@ -21,6 +21,7 @@ class Manager:
 
     def open(self, path):
         self.page = self.client.get(path, follow_redirects=True)
+        assert self.page.status_code != 500
         return self
 
     def log_in(self, secret=None):
@@ -41,6 +42,7 @@ class Manager:
                 value = (BytesIO(value[1]), value[0])
             fields.setlist(name, value if isinstance(value, list) else [value])
         self.page = self.client.post(action, data=fields, follow_redirects=True)
+        assert self.page.status_code != 500
         return self
 
     def upload(self, text, name="roster.csv"):

@@ -1,5 +1,7 @@
 """What every view needs: the service, a page, a note for the next one, and a question first."""
 
+import logging
+import traceback
 from typing import Any
 
 from flask import Blueprint, current_app, g, redirect, render_template, request, url_for
@@ -12,6 +14,8 @@ from fairpanel._names import counted
 from fairpanel_plugin.bootstrap import Service
 from fairpanel_plugin.studio.errors import StudioError
 from fairpanel_plugin.web.manager import wording
+
+log = logging.getLogger(__name__)
 
 # What a form is shown again for, with all that was typed into it.
 REFUSALS = (InputError, StudioError)
@@ -27,8 +31,7 @@ def register(routes: Blueprint) -> None:
         routes.add_app_template_filter(function)
     routes.add_app_template_global(wording.STATES, "STATES")  # type: ignore[arg-type]
     routes.register_error_handler(UnconfirmedError, lambda error: page("confirm", **error.shown))
-    for kind in (*REFUSALS, RedisError, HTTPException):
-        routes.register_error_handler(kind, _error_page)
+    routes.register_error_handler(Exception, _error_page)
 
 
 def service() -> Service:
@@ -66,4 +69,10 @@ def _error_page(error: Exception) -> Any:
         return page("error", error=text, status=413)
     if isinstance(error, HTTPException):
         return page("error", error=error.description or error.name, status=error.code or 500)
-    return page("error", error=error)
+    if isinstance(error, REFUSALS):
+        return page("error", error=error)
+    # Flask would log the message too, which may quote a roster.
+    trace = "".join(traceback.format_tb(error.__traceback__))
+    log.error("%s failed: %s\n%s", request.endpoint, type(error).__name__, trace)
+    text = "Something went wrong inside fairpanel. The server’s log says where."
+    return page("error", error=text, status=500)

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from fairpanel._roster import Roster
 from fairpanel_plugin.bootstrap import Service
 from fairpanel_plugin.environment import Environment
 from fairpanel_plugin.web.app import create_app
@@ -112,6 +113,13 @@ def test_with_redis_down_the_page_says_so(tmp_path):
     answer = create_app(Service(Environment(tmp_path))).test_client().get("/")
     assert answer.status_code == 503
     assert "Redis, does not answer" in answer.text
+
+
+def test_an_unexpected_error_is_logged_without_its_message(connected, monkeypatch, caplog):
+    monkeypatch.setattr(Roster, "from_dict", lambda stored: int(stored["cells"][8][0]))
+    assert connected.client.get("/projects/1/roster").status_code == 500
+    assert "manager.roster failed: ValueError" in caplog.text
+    assert "woman" not in caplog.text
 
 
 def test_the_app_starts_without_the_sdk():
