@@ -75,7 +75,7 @@ def test_the_project_and_its_members_hold_no_attribute_at_all(team, annotator):
 def test_the_report_shows_the_sites_and_nothing_of_the_nine_or_the_three(team, annotator):
     home, report = report_of(team, annotator)
     assert f"{SITES[0]} (6)" in report
-    assert "Figures by gender could give away" in report
+    assert "Figures by “gender” could give away" in report
     assert "Open alerts" in report
     text = everything_in(home, annotator)
     assert not [word for word in (NINE, THREE, "@example.com") if word in report]
