@@ -3,19 +3,18 @@
 python -m benchmarks.paper DATA_FOLDER
 
 The folder holds dices350/votes.csv and dices350/annotators.csv, which stand in for the paper's
-Moral Machine data. The plot goes to docs/img/paper.svg.
+Moral Machine data. The plot goes to docs/images/paper.svg.
 """
 
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.support.fitting import IMAGES, show, soft_labels
+from benchmarks.support.fitting import save, show, soft_labels
 from benchmarks.support.paper_votes import cast, diagonals, soft_truth
 from fairpanel._models import FAIRNESS_BY_METHOD
 
@@ -97,10 +96,8 @@ def plot(panels: list[tuple[str, str, pd.DataFrame]]) -> None:
             if name in table.index:
                 axes.plot(table.loc[name], style, color=colour, marker=".", label=name)
         axes.set(title=title, xlabel=x)
-        axes.spines[["top", "right"]].set_visible(False)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
-    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fairpanel"}):
-        figure.savefig(IMAGES / "paper.svg", metadata={"Date": None})
+    save(figure, "paper")
 
 
 def main(data: Path) -> None:

@@ -2,18 +2,18 @@
 
 python -m benchmarks.soft_solver
 
-The baseline has analytic gradients and the same sparse products, start and priors as EM. Both run
-until a round moves no parameter by more than 1e-5.
+The baseline has analytic gradients, sparse products, and the same start and priors as EM. Both run
+until a round moves no parameter by more than 1e-5. EM's time includes labelling from its fit.
 """
 
-import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import Bounds, minimize
 
 from benchmarks.support.crowds import Crowd
-from benchmarks.support.fitting import show
+from benchmarks.support.fitting import least_time, show
 from benchmarks.support.paper_votes import cast, diagonals, soft_truth
 from fairpanel._models import soft_dawid_skene as model
 from fairpanel._models.ballots import Ballots
@@ -93,9 +93,7 @@ def compare(frame: pd.DataFrame) -> pd.Series:
     (votes,) = encode(frame).parts
     seconds, value = {}, {}
     for solve in (em, alternate):
-        started = time.process_time()
-        solution = solve(votes)
-        seconds[solve] = time.process_time() - started
+        seconds[solve], solution = least_time(partial(solve, votes))
         value[solve] = Posterior(votes).value(*solution)
     return pd.Series(
         {
@@ -109,13 +107,14 @@ def compare(frame: pd.DataFrame) -> pd.Series:
 
 def main() -> None:
     rng = np.random.default_rng(0)
-    spammed = np.vstack([diagonals(rng, 300), np.full((300, 2), 0.5)])
+    spammed = np.vstack([diagonals(rng, 1000), np.full((500, 2), 0.5)])
     cases = {
         "100 tasks, 1,000 annotators": cast(rng, soft_truth(rng, 100), diagonals(rng, 1000)),
-        "300 tasks, 300 + 300 spammers": cast(rng, soft_truth(rng, 300), spammed),
+        "1,000 tasks, 1,000 + 500 spammers": cast(rng, soft_truth(rng, 1000), spammed),
+        "300 tasks, 300 + 300 spammers": cast(rng, soft_truth(rng, 300), spammed[700:1300]),
         "10,000 tasks, 5 votes each": Crowd(10_000, 200, classes=2).draw(0)[0],
     }
-    show("Simulated votes", pd.DataFrame({name: compare(v) for name, v in cases.items()}).T, 3)
+    show("Simulated votes", pd.DataFrame({name: compare(v) for name, v in cases.items()}).T, 6)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 """Run one model on a vote table whose annotators are numbered, and lay out results."""
 
+import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -25,6 +28,16 @@ def soft_labels(
     votes: pd.DataFrame, method: str, fairness: str | None = None, group: np.ndarray | None = None
 ) -> pd.DataFrame:
     return run(votes, group, method=method, fairness=fairness).probabilities
+
+
+def least_time(call: Callable, repeats: int = 3) -> tuple[float, Any]:
+    """The least CPU time of a few calls, in seconds, and their result."""
+    times = []
+    for _ in range(repeats):
+        started = time.process_time()
+        result = call()
+        times.append(time.process_time() - started)
+    return min(times), result
 
 
 def show(title: str, table: pd.DataFrame | pd.Series, digits: int = 4) -> None:

@@ -47,6 +47,9 @@ class Ballots:
         """Each vote's entry in an array of annotators by classes."""
         return entries.ravel().take(self._columns)
 
+    def dense(self) -> Floats:
+        return np.asarray(self._matrix.toarray())
+
     def reweigh(self, weights: Floats) -> None:
         """Use these weights in `by_row` and `by_annotator`, without rebuilding the matrix."""
         self._matrix.data = self._transposed.data = weights

@@ -20,6 +20,7 @@ from fairpanel._models.confusion import (
     diagonal_matrix,
     is_grouped,
 )
+from fairpanel._models.mixing import Mixing, mixing
 from fairpanel._panel import Panel
 from fairpanel._votes import Votes
 
@@ -27,7 +28,7 @@ PRIOR_RIGHT, PRIOR_WRONG = 17.0, 1.0  # pseudo-counts: Dirichlet(18, 2) for two 
 # Spread over a task's classes. A flat prior would turn a single vote into certainty.
 PRIOR_VOTES = 1.0
 _FIT_TOL = 1e-5
-_LABEL_TOL = 1e-9
+_LABEL_TOL = 1e-8
 _WARM_TOL = 1e-3
 _LABEL_ROUNDS = 200
 
@@ -36,57 +37,51 @@ _LABEL_ROUNDS = 200
 class _Problem:
     """The state is the soft labels, classes by rows, followed by the state of `confusion`."""
 
-    ballots: Ballots
+    sums: Mixing
     confusion: Confusion
 
     def step(self, state: em.State) -> tuple[float, em.State]:
         soft, matrices = state[0], self.confusion.matrices(state[1:])
-        chance = _e_step(self.ballots, soft, matrices)
-        counts = matrices * self.ballots.by_annotator(soft)
+        likelihood = self.sums.expect(soft, matrices)
+        counts = matrices * self.sums.by_annotator(soft)
         posterior = (
-            float(self.ballots.weights @ np.log(chance))
+            float(likelihood.sum())
             + PRIOR_VOTES / len(soft) * float(np.log(soft).sum())
             + self.confusion.log_prior(state[1:])
         )
-        updated = _update(self.ballots, soft, matrices)
+        updated = _update(self.sums, soft, matrices)
         return posterior, (updated, *self.confusion.maximise(counts, state[1:]))
-
-    def first_state(self, start: Parameters) -> em.State:
-        state = self.confusion.stored(start)
-        if not start.by_annotator:
-            return _smoothed(self.ballots.shares() * self.ballots.sizes), *state
-        return _solve(self.ballots, self.confusion.matrices(state), _WARM_TOL), *state
 
 
 def fit(votes: Votes, panel: Panel, options: Options, start: Parameters | None) -> Parameters:
     check_size(votes, options)
     if (kept := informative(votes)) is None:
         return Parameters()
-    problem = _Problem(ballots_to_fit(kept, panel, options), _confusion(kept, panel, options))
-    first = problem.first_state(start or Parameters())
-    state = em.climb(problem.step, first, _repair, em.stopping(options, _FIT_TOL), plain=0)
-    return problem.confusion.parameters(state[1:])
+    ballots, confusion = ballots_to_fit(kept, panel, options), _confusion(kept, panel, options)
+    sums, soft, matrices = (
+        mixing(ballots),
+        _shares(ballots),
+        confusion.stored(start or Parameters()),
+    )
+    if start and start.by_annotator:
+        soft = _solve(sums, soft, confusion.matrices(matrices), _WARM_TOL)
+    step, stop = _Problem(sums, confusion).step, em.stopping(options, _FIT_TOL)
+    return confusion.parameters(em.climb(step, (soft, *matrices), _repair, stop, plain=0)[1:])
 
 
 def label(parameters: Parameters, votes: Votes, panel: Panel, options: Options) -> Estimate:
     check_size(votes, options)
     matrices = _confusion(votes, panel, options).for_labels(parameters, options)
-    return Estimate(_solve(ballots_to_label(votes, panel, options), matrices, _LABEL_TOL).T)
+    ballots = ballots_to_label(votes, panel, options)
+    return Estimate(_solve(mixing(ballots), _shares(ballots), matrices, _LABEL_TOL).T)
 
 
-def _e_step(ballots: Ballots, soft: Floats, matrices: Floats) -> Floats:
-    """Each vote's probability. Dividing the weights by it makes the sums responsibilities."""
-    chance = np.zeros(len(ballots.weights))
-    for k, share in enumerate(soft):
-        term = ballots.each_vote(matrices[:, k])
-        term *= share.repeat(ballots.sizes)
-        chance += term
-    ballots.reweigh(ballots.weights / chance)
-    return chance
+def _shares(ballots: Ballots) -> Floats:
+    return _smoothed(ballots.shares() * ballots.sizes)
 
 
-def _update(ballots: Ballots, soft: Floats, matrices: Floats) -> Floats:
-    return _smoothed(soft * ballots.by_row(matrices))
+def _update(sums: Mixing, soft: Floats, matrices: Floats) -> Floats:
+    return _smoothed(soft * sums.by_row(matrices))
 
 
 def _smoothed(counts: Floats) -> Floats:
@@ -95,18 +90,16 @@ def _smoothed(counts: Floats) -> Floats:
     return soft
 
 
-def _solve(ballots: Ballots, matrices: Floats, tol: float) -> Floats:
+def _solve(sums: Mixing, soft: Floats, matrices: Floats, tol: float) -> Floats:
     """The soft labels for fixed matrices. Each row is a concave problem and leaps by itself."""
 
     def step(soft: Floats) -> tuple[Floats, Floats]:
-        likelihood = ballots.weights * np.log(_e_step(ballots, soft, matrices))
         prior = PRIOR_VOTES / len(soft) * np.log(soft).sum(axis=0)
-        return np.bincount(ballots.votes.row, likelihood) + prior, _update(ballots, soft, matrices)
+        return sums.expect(soft, matrices) + prior, _update(sums, soft, matrices)
 
-    soft = _smoothed(ballots.shares() * ballots.sizes)
     for _ in range(_LABEL_ROUNDS):
-        _e_step(ballots, soft, matrices)
-        first = _update(ballots, soft, matrices)
+        sums.expect(soft, matrices)
+        first = _update(sums, soft, matrices)
         if np.abs(first - soft).max() < tol:
             return first
         plain, second = step(first)
