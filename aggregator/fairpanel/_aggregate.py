@@ -21,6 +21,7 @@ from fairpanel._roster import Roster
 from fairpanel._votes import VoteTable
 
 _UNUSED_ROSTER = "The roster does not change these labels. Name its attributes with --balance."
+_UNUSED_TARGET = "With --fairness none, the target does not change these labels."
 
 
 def aggregate(
@@ -72,6 +73,8 @@ def aggregate(
     panel = build_panel(table, roster, attributes, wanted)
     if roster is not None and attributes:
         check_overlap(table.annotators, roster)
+        if not options.balances:
+            panel = replace(panel, warnings=(*panel.warnings, _UNUSED_TARGET))
     elif roster is not None:
         panel = replace(panel, warnings=(_UNUSED_ROSTER,))
     return assemble(table, panel, fit_votes(table, panel, options).label(table, panel), roster)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairpanel._arrays import Floats
-from fairpanel._balance import describe
+from fairpanel._balance import describe, group_name
 from fairpanel._layout import Layout
 from fairpanel._models.base import Estimate
 from fairpanel._panel import Panel
@@ -100,7 +100,14 @@ class Aggregation:
         """Krippendorff's alpha: overall, and within and between the balanced groups."""
         from fairpanel._diagnostics import agreement
 
-        return agreement(self._table, self._panel)
+        return _with_group_names(agreement(self._table, self._panel))
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """How much more often each group chooses each class than the others on the same tasks."""
+        from fairpanel._diagnostics import group_differences
+
+        return _with_group_names(group_differences(self._table, self._panel))
 
     @property
     def bins(self) -> dict[str, list[str]]:
@@ -132,6 +139,10 @@ class Aggregation:
     def _bounds(self, bounds: list[Floats | None]) -> pd.DataFrame | None:
         given = [each for each in bounds if each is not None]
         return self._layout.frame(given) if given and len(given) == len(bounds) else None
+
+
+def _with_group_names(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(group=["" if each is None else group_name(each) for each in frame["group"]])
 
 
 def _rating_values(scale: Scale) -> Floats:

@@ -15,6 +15,10 @@ class Options:
     max_iter: int | None = None  # None: the model's own default, as for `tol`
     tol: float | None = None
 
+    @property
+    def balances(self) -> bool:
+        return self.method == "pooled" or self.fairness != "none"
+
 
 @dataclass(frozen=True)
 class Parameters:

@@ -56,6 +56,11 @@ _MOST_GROUPS_SHOWN = 40
     type=options.FILE,
     help="Write Krippendorff's alpha, within and between groups, here, as CSV.",
 )
+@click.option(
+    "--differences",
+    type=options.FILE,
+    help="Write how each group's vote shares differ from the others' here, as CSV.",
+)
 def aggregate(
     votes: Path,
     details: bool,
@@ -63,6 +68,7 @@ def aggregate(
     format: str | None,
     annotator_stats: Path | None,
     agreement: Path | None,
+    differences: Path | None,
     **settings: Any,
 ) -> None:
     """Print soft labels for a vote table or a Label Studio export.
@@ -72,15 +78,17 @@ def aggregate(
     """
     format = format or format_of(output)
     inputs = [votes, settings["annotators"], settings["config"], *map(Path, settings["target"])]
-    _check_outputs([output, annotator_stats, agreement], inputs)
+    tables = {"annotators": annotator_stats, "agreement": agreement, "differences": differences}
+    _check_outputs([output, *tables.values()], inputs)
+    if differences and not (settings["balance"] or settings["target"]):
+        raise InputError("--differences compares groups. Give --annotators and --balance.")
     given = {name: value for name, value in settings.items() if value != ()}
     result = fairpanel.aggregate(_source(votes), **given)
     for line in summary(result):
         click.echo(line, err=True)
-    if annotator_stats:
-        _write_table(result.annotators, annotator_stats)
-    if agreement:
-        _write_table(result.agreement, agreement)
+    for name, path in tables.items():
+        if path:
+            _write_table(getattr(result, name), path)
     with output_stream(output) as stream:
         write_labels(result, stream, format=format, details=details)
 

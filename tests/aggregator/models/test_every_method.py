@@ -1,6 +1,7 @@
 """What holds for every method and fairness option in the registry."""
 
 import json
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -86,7 +87,21 @@ def test_a_warm_start_ends_where_a_cold_fit_does(options):
     earlier = Project.of(votes.query("task < 60 and annotator < 8"), SCALES).fit(options)
     project = Project.of(votes, SCALES)
     warm, cold = project.fit(options, earlier), project.fit(options)
-    assert_allclose(project.label(warm), project.label(cold), atol=0.02)
+    apart = (project.label(warm) - project.label(cold)).abs().max(axis=1)
+    # Dawid-Skene's likelihood has many peaks, which can disagree on a few contested tasks.
+    assert (apart > 0.02).mean() <= (0.1 if options.method == "dawid-skene" else 0)
+
+
+@every_model
+def test_a_warm_start_keeps_what_the_last_fit_learnt(options):
+    hurried = replace(options, max_iter=1)
+    fit, settled = fitted(options)
+    project = Project.of(VOTES, SCALES)
+    warm, cold = (
+        (project.label(project.fit(hurried, start)) - settled).abs().mean(axis=None)
+        for start in (replace(fit, options=hurried), None)
+    )
+    assert warm < cold / 3
 
 
 @every_pairing

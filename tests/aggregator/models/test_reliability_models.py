@@ -8,6 +8,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import digamma, softmax
 
 from fairpanel._errors import InputError
+from fairpanel._models import mixing
 from fairpanel._models.base import Options
 from tests.support.simulated_votes import Project, simulate, soft_labels
 
@@ -126,3 +127,10 @@ def test_matrices_that_would_exhaust_memory_are_refused(method):
     votes = pd.DataFrame({"task": number // 3, "annotator": number, "label": number % 300})
     with pytest.raises(InputError, match=r"3,000 annotators and 300 classes.*bwa"):
         soft_labels(votes, Options(method))
+
+
+def test_soft_dawid_skenes_dense_and_sparse_sums_agree(monkeypatch):
+    votes, options = simulate(seed=8, votes_each=8), Options("soft-dawid-skene", "weighting")
+    dense = soft_labels(votes, options)
+    monkeypatch.setattr(mixing, "Dense", mixing.Sparse)
+    assert_allclose(soft_labels(votes, options), dense, atol=1e-7)

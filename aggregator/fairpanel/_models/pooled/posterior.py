@@ -20,7 +20,7 @@ class Chances:
     """Arrays end in the grid's axis."""
 
     prior: Floats
-    apart: float  # the chance that a group goes its own way on a row
+    apart: float  # the chance that a group goes its own way on a row; zero only with one group
     votes: Floats  # a table in which each vote has a `column`
 
     @cached_property

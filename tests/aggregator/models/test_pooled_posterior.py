@@ -1,0 +1,53 @@
+"""A row's posterior under `pooled`, against a sum over every value of its hidden variables."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from fairpanel._models.pooled.blocks import split
+from fairpanel._models.pooled.posterior import Chances, Posterior
+from fairpanel._panel import Panel
+from fairpanel._votes import encode
+
+RNG = np.random.default_rng(0)
+GROUP = np.array([0, 0, 1], np.int32)  # the third group has no vote
+PANEL = Panel(("g",), (("a",), ("b",), ("c",)), np.array([0.5, 0.3, 0.2]), GROUP)
+PRIOR, CHANCES, CURVES = RNG.dirichlet(np.ones(4)), RNG.random((3, 4)), RNG.random((3, 4))
+
+
+def posterior(apart):
+    (votes,) = encode(pd.DataFrame({"task": 0, "annotator": range(3), "label": 0})).parts
+    (block,) = split(votes, PANEL)
+    return Posterior(block, block.annotator, Chances(PRIOR, apart, CHANCES))
+
+
+def enumerated(apart, voters):
+    """Every choice of a share for each group, and its probability given these voters' votes."""
+    shares = np.array(list(product(range(4), repeat=3)))
+    given_row = (1 - apart) * np.eye(4) + apart * PRIOR
+    weights = PRIOR @ given_row[:, shares].prod(axis=2)
+    for voter in voters:
+        weights *= CHANCES[voter, shares[:, GROUP[voter]]]
+    return shares, weights / weights.sum()
+
+
+@pytest.mark.parametrize("apart", [1e-12, 0.3])
+def test_the_panels_mean_and_variance_are_exact(apart):
+    shares, weights = enumerated(apart, range(3))
+    values = CURVES[range(3), shares] @ PANEL.target
+    mean, variance = posterior(apart).moments(CURVES, PANEL.target)
+    assert_allclose(mean, weights @ values)
+    assert_allclose(variance, weights @ (values - mean) ** 2)
+
+
+@pytest.mark.parametrize("apart", [1e-12, 0.3])
+def test_leaving_a_vote_out_gives_the_posterior_of_the_others(apart):
+    weights, chances = posterior(apart).without_each_vote()
+    for voter in range(3):
+        shares, expected = enumerated(apart, {0, 1, 2} - {voter})
+        belief = np.bincount(shares[:, GROUP[voter]], expected)
+        assert_allclose(weights[voter] * chances[voter], belief)
+        assert_allclose(chances[voter], belief @ CHANCES[voter])
