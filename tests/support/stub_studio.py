@@ -2,6 +2,7 @@
 
 import json
 import random
+from functools import partialmethod
 
 import httpx
 
@@ -31,7 +32,9 @@ class StubStudio(FakeStudio):
         self.environment = Environment(
             folder, "http://127.0.0.1", "http://127.0.0.1:8090", TOKEN, redis_url
         )
-        monkeypatch.setattr(httpx.HTTPTransport, "handle_request", lambda _, r: self._handle(r))
+        transport = httpx.MockTransport(self._handle)
+        client = partialmethod(httpx.Client.__init__, transport=transport)
+        monkeypatch.setattr(httpx.Client, "__init__", client)
         super().__init__(Service(self.environment), config=choices_config([("label", "", LABELS)]))
         del self.service.studio_with
         self.is_down, self.token, self.hooks = False, TOKEN, []

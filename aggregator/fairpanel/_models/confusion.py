@@ -21,6 +21,7 @@ class Confusion:
     panel: Panel
     grouped: bool
     prior: Floats  # pseudo-counts: one matrix, or one for each annotator
+    group_prior: Floats  # one matrix, or one for each group
 
     def stored(self, parameters: Parameters) -> State:
         mode = normalise(self.prior)
@@ -30,7 +31,10 @@ class Confusion:
         if not self.grouped:
             return state
         group = parameters.by_group.get("confusion")
-        return (*state, or_prior(group, mode, (len(self.panel.groups), *square)))
+        return (
+            *state,
+            or_prior(group, normalise(self.group_prior), (len(self.panel.groups), *square)),
+        )
 
     def parameters(self, state: State, **shared: Floats) -> Parameters:
         by_group = {"confusion": state[1]} if self.grouped else {}
@@ -52,10 +56,11 @@ class Confusion:
         personal = counts * state[0] / (2 * self.matrices(state))
         group = np.zeros_like(state[1])
         np.add.at(group, self.panel.group, counts - personal)
-        return normalise(personal + self.prior), normalise(group + self.prior)
+        return normalise(personal + self.prior), normalise(group + self.group_prior)
 
     def log_prior(self, state: State) -> float:
-        return sum(float((self.prior * np.log(matrices)).sum()) for matrices in state)
+        pairs = zip((self.prior, self.group_prior), state, strict=False)
+        return sum(float((prior * np.log(matrices)).sum()) for prior, matrices in pairs)
 
 
 def diagonal_matrix(n_classes: int, right: float, wrong: float) -> Floats:

@@ -78,13 +78,16 @@ def _rates(parameters: Parameters, votes: Votes) -> Floats:
 def _confusion(votes: Votes, panel: Panel, options: Options) -> Confusion:
     """The prior fades as an annotator's votes grow, leaving the classic maximum-likelihood fit.
 
-    Under GroupAnno it stays, since nothing else tells the personal matrix from the group's.
+    Under GroupAnno it stays, since nothing else tells the personal matrix from the group's. A
+    group has one for each member, or theirs would push its matrix to the wrong side of chance.
     """
     prior = _PRIOR_VOTES * half_guessing(votes.n_classes)
+    members = np.bincount(panel.group, minlength=len(panel.groups)).clip(min=1)
+    group_prior = members[:, None, None] * prior
     if not is_grouped(options):
         each_class = np.bincount(votes.annotator, minlength=votes.n_annotators) / votes.n_classes
         prior = prior / (1 + (each_class[:, None, None] / _PRIOR_HALVED_AT) ** 2)
-    return Confusion(votes, panel, is_grouped(options), prior)
+    return Confusion(votes, panel, is_grouped(options), prior, group_prior)
 
 
 def _repair(state: em.State) -> em.State:

@@ -118,7 +118,7 @@ def _leap_rows(start: Floats, first: Floats, second: Floats) -> Floats:
 
 def _confusion(votes: Votes, panel: Panel, options: Options) -> Confusion:
     prior = diagonal_matrix(votes.n_classes, PRIOR_RIGHT, PRIOR_WRONG)
-    return Confusion(votes, panel, is_grouped(options), prior)
+    return Confusion(votes, panel, is_grouped(options), prior, prior)
 
 
 def _repair(state: em.State) -> em.State:

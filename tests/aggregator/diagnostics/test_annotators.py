@@ -46,7 +46,7 @@ def test_nobody_is_a_spammer_where_nobody_agrees():
 
 
 def test_leniency_is_the_lead_over_the_others_as_a_share_of_the_scale():
-    ratings = {who: 2 * VIEW + 1 for who in range(PEOPLE)} | {0: 2 * VIEW + 3}
+    ratings = dict.fromkeys(range(PEOPLE), 2 * VIEW + 1) | {0: 2 * VIEW + 3}
     leniency = table(ratings, ordered=True)["leniency"]
     assert leniency[0] == pytest.approx(2 / 4)
     assert leniency[1] == pytest.approx(-2 / 4 / (PEOPLE - 1))

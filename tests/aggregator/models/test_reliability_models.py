@@ -134,3 +134,10 @@ def test_soft_dawid_skenes_dense_and_sparse_sums_agree(monkeypatch):
     dense = soft_labels(votes, options)
     monkeypatch.setattr(mixing, "Dense", mixing.Sparse)
     assert_allclose(soft_labels(votes, options), dense, atol=1e-7)
+
+
+def test_groupannos_shared_matrices_stay_on_the_right_side_of_chance_in_a_weak_crowd():
+    votes = simulate(seed=9, tasks=60, annotators=150, votes_each=150, classes=2)
+    votes["label"] = votes["answer"] ^ (np.random.default_rng(0).random(len(votes)) < 0.4)
+    labels = soft_labels(votes, Options("dawid-skene", "groupanno-shared")).idxmax(axis=1)
+    assert (labels == votes.groupby("task")["answer"].first()).mean() > 0.9
