@@ -1,4 +1,4 @@
-"""EM, accelerated by SQUAREM (Varadhan and Roland, 2008) without ever lowering the objective."""
+"""EM with Anderson acceleration, which never lowers the objective."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -15,6 +15,8 @@ Repair = Callable[[State], State]  # restores constraints, such as sums of one, 
 
 _MAX_ITER = 1000
 _TOL = 1e-6
+_MOST_STEPS_KEPT = 8
+_MOST_NUMBERS_KEPT = 20_000_000
 
 
 class Point(NamedTuple):
@@ -55,37 +57,53 @@ def ascend(step: Step, start: State, repair: Repair, plain: int) -> Iterator[Poi
     for _ in range(plain):
         point = Point(point.following, *step(point.following))
         yield point
-    reach = 4.0
+    history = _History(point)
     while True:
-        before, point = point.state, Point(point.following, *step(point.following))
-        yield point
-        leap, length = _extrapolate(before, point, reach)
-        leap = repair(leap)
-        landed = Point(leap, *step(leap))
-        if landed.objective >= point.objective:
-            point, reach = landed, max(reach, 2 * length)
-        else:
-            reach = max(length / 4, 2.0)
-        yield point
-        point = Point(point.following, *step(point.following))
+        if history.steps:
+            leap = repair(history.leap(point))
+            landed = Point(leap, *step(leap))
+            if landed.objective >= point.objective:
+                point = history.add(landed)
+                yield point
+                continue
+            yield point
+        point = history.add(Point(point.following, *step(point.following)))
         yield point
 
 
-def leap(start: Floats, first: Floats, second: Floats, length: float | Floats) -> Floats:
-    """Where the path through three iterates leads; a length of one gives `second`."""
-    ahead = start + 2 * length * (first - start) + length**2 * (second - 2 * first + start)
-    # EM never leaves zero, and is slow to return from near it.
-    kept: Floats = np.maximum(ahead, second / 10)
-    return kept
+class _History:
+    """How the last few steps changed EM's move, and where it led.
+
+    It works on square roots, in which a small share's move counts as much as it should.
+    """
+
+    def __init__(self, point: Point) -> None:
+        self.steps = 0
+        self._end, self._move = _end_and_move(point)
+        depth = np.clip(_MOST_NUMBERS_KEPT // (2 * len(self._end)), 2, _MOST_STEPS_KEPT)
+        self._ends, self._moves = np.zeros((2, depth, len(self._end)))
+        self._products = np.zeros((depth, depth))
+
+    def add(self, point: Point) -> Point:
+        at, (end, move) = self.steps % len(self._ends), _end_and_move(point)
+        self._ends[at], self._moves[at] = end - self._end, move - self._move
+        self._products[at] = self._products[:, at] = self._moves @ self._moves[at]
+        self._end, self._move, self.steps = end, move, self.steps + 1
+        return point
+
+    def leap(self, point: Point) -> State:
+        """The mix of the last steps' ends whose moves come closest to cancelling."""
+        ridge = np.diag(1e-10 * self._products.diagonal() + 1e-200)
+        mix = np.linalg.solve(self._products + ridge, self._moves @ self._move)
+        # EM never leaves zero, and is slow to return from near it.
+        ahead = np.maximum(self._end - mix @ self._ends, self._end / 3) ** 2
+        parts = np.split(ahead, np.cumsum([each.size for each in point.state])[:-1])
+        return tuple(new.reshape(old.shape) for new, old in zip(parts, point.state, strict=True))
 
 
-def _extrapolate(before: State, point: Point, reach: float) -> tuple[State, float]:
-    paths = list(zip(before, point.state, point.following, strict=True))
-    stride = sum(_square(first - start) for start, first, _ in paths)
-    bend = sum(_square(second - 2 * first + start) for start, first, second in paths)
-    length = min(max((stride / bend) ** 0.5, 1.0), reach) if bend else 1.0
-    return tuple(leap(start, first, second, length) for start, first, second in paths), length
-
-
-def _square(array: Floats) -> float:
-    return float(np.vdot(array, array))
+def _end_and_move(point: Point) -> tuple[Floats, Floats]:
+    start, end = (
+        np.sqrt(np.concatenate([each.ravel() for each in state]))
+        for state in (point.state, point.following)
+    )
+    return end, end - start

@@ -1,10 +1,11 @@
 """Soft D&S's E-step: the sums over votes of weight ÷ chance, which give the responsibilities.
 
-Where most annotators vote on most rows, three dense products are several times quicker than
-following each vote.
+Where most annotators vote on most rows, dense products are several times quicker than following
+each vote.
 """
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,15 +13,16 @@ from fairpanel._arrays import Floats
 from fairpanel._models.ballots import Ballots
 
 _MOST_CELLS_PER_VOTE = 4
+_CELLS_IN_CACHE = 64_000
 
 
-class Mixing(Protocol):
-    def expect(self, soft: Floats, matrices: Floats) -> Floats:
-        """Divide the weights by the votes' chances. Gives each row's log likelihood."""
+class Sums(NamedTuple):
+    likelihood: Floats  # each row's, as a logarithm
+    by_row: Floats  # a belief
+    by_annotator: Floats  # a table
 
-    def by_row(self, table: Floats) -> Floats: ...
 
-    def by_annotator(self, belief: Floats) -> Floats: ...
+Mixing = Callable[[Floats, Floats], Sums]  # of soft labels and confusion matrices
 
 
 def mixing(ballots: Ballots) -> Mixing:
@@ -32,9 +34,8 @@ def mixing(ballots: Ballots) -> Mixing:
 class Sparse:
     def __init__(self, ballots: Ballots) -> None:
         self._ballots, self._starts = ballots, ballots.sizes.cumsum() - ballots.sizes
-        self.by_row, self.by_annotator = ballots.by_row, ballots.by_annotator
 
-    def expect(self, soft: Floats, matrices: Floats) -> Floats:
+    def __call__(self, soft: Floats, matrices: Floats) -> Sums:
         ballots = self._ballots
         chance = np.zeros(len(ballots.weights))
         for k, share in enumerate(soft):
@@ -42,27 +43,28 @@ class Sparse:
             term *= share.repeat(ballots.sizes)
             chance += term
         ballots.reweigh(ballots.weights / chance)
-        return np.add.reduceat(ballots.weights * np.log(chance), self._starts)
+        likelihood = np.add.reduceat(ballots.weights * np.log(chance), self._starts)
+        return Sums(likelihood, ballots.by_row(matrices), ballots.by_annotator(soft))
 
 
 class Dense:
-    """Arrays are rows by (annotator, class)."""
+    """Arrays are rows by (annotator, class), and are taken a few rows at a time."""
 
     def __init__(self, ballots: Ballots) -> None:
         self._weights = ballots.dense()
-        self._chance, self._divided = np.empty((2, *self._weights.shape))
 
-    def expect(self, soft: Floats, matrices: Floats) -> Floats:
-        np.matmul(soft.T, _by_state(matrices), out=self._chance)
-        np.divide(self._weights, self._chance, out=self._divided)
-        return np.asarray(np.vecdot(self._weights, np.log(self._chance, out=self._chance)))
-
-    def by_row(self, table: Floats) -> Floats:
-        return _by_state(table) @ self._divided.T
-
-    def by_annotator(self, belief: Floats) -> Floats:
-        return (belief @ self._divided).reshape(len(belief), -1, len(belief)).swapaxes(0, 1)
-
-
-def _by_state(table: Floats) -> Floats:
-    return table.swapaxes(0, 1).reshape(table.shape[1], -1)
+    def __call__(self, soft: Floats, matrices: Floats) -> Sums:
+        k, (n_rows, width) = len(soft), self._weights.shape
+        by_state = matrices.swapaxes(0, 1).reshape(k, width)
+        likelihood, by_row, by_column = np.empty(n_rows), np.empty_like(soft), np.zeros((k, width))
+        stride = max(_CELLS_IN_CACHE // width, 1)
+        scratch = np.empty((2, stride, width))
+        for rows in (slice(at, at + stride) for at in range(0, n_rows, stride)):
+            weights = self._weights[rows]
+            chance, divided = scratch[:, : len(weights)]
+            np.matmul(soft[:, rows].T, by_state, out=chance)
+            np.divide(weights, chance, out=divided)
+            likelihood[rows] = np.vecdot(weights, np.log(chance, out=chance))
+            by_row[:, rows] = by_state @ divided.T
+            by_column += soft[:, rows] @ divided
+        return Sums(likelihood, by_row, by_column.reshape(k, -1, k).swapaxes(0, 1))

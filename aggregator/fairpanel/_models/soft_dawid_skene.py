@@ -27,7 +27,7 @@ from fairpanel._votes import Votes
 PRIOR_RIGHT, PRIOR_WRONG = 17.0, 1.0  # pseudo-counts: Dirichlet(18, 2) for two classes
 # Spread over a task's classes. A flat prior would turn a single vote into certainty.
 PRIOR_VOTES = 1.0
-_FIT_TOL = 1e-5
+_FIT_TOL = 1e-6
 _LABEL_TOL = 1e-8
 _WARM_TOL = 1e-3
 _LABEL_ROUNDS = 200
@@ -42,15 +42,14 @@ class _Problem:
 
     def step(self, state: em.State) -> tuple[float, em.State]:
         soft, matrices = state[0], self.confusion.matrices(state[1:])
-        likelihood = self.sums.expect(soft, matrices)
-        counts = matrices * self.sums.by_annotator(soft)
+        likelihood, by_row, by_annotator = self.sums(soft, matrices)
         posterior = (
             float(likelihood.sum())
             + PRIOR_VOTES / len(soft) * float(np.log(soft).sum())
             + self.confusion.log_prior(state[1:])
         )
-        updated = _update(self.sums, soft, matrices)
-        return posterior, (updated, *self.confusion.maximise(counts, state[1:]))
+        updated = self.confusion.maximise(matrices * by_annotator, state[1:])
+        return posterior, (_smoothed(soft * by_row), *updated)
 
 
 def fit(votes: Votes, panel: Panel, options: Options, start: Parameters | None) -> Parameters:
@@ -80,10 +79,6 @@ def _shares(ballots: Ballots) -> Floats:
     return _smoothed(ballots.shares() * ballots.sizes)
 
 
-def _update(sums: Mixing, soft: Floats, matrices: Floats) -> Floats:
-    return _smoothed(soft * sums.by_row(matrices))
-
-
 def _smoothed(counts: Floats) -> Floats:
     counts = counts + PRIOR_VOTES / len(counts)
     soft: Floats = counts / counts.sum(axis=0)
@@ -95,11 +90,11 @@ def _solve(sums: Mixing, soft: Floats, matrices: Floats, tol: float) -> Floats:
 
     def step(soft: Floats) -> tuple[Floats, Floats]:
         prior = PRIOR_VOTES / len(soft) * np.log(soft).sum(axis=0)
-        return sums.expect(soft, matrices) + prior, _update(sums, soft, matrices)
+        likelihood, by_row, _ = sums(soft, matrices)
+        return likelihood + prior, _smoothed(soft * by_row)
 
     for _ in range(_LABEL_ROUNDS):
-        sums.expect(soft, matrices)
-        first = _update(sums, soft, matrices)
+        first = step(soft)[1]
         if np.abs(first - soft).max() < tol:
             return first
         plain, second = step(first)
@@ -109,9 +104,10 @@ def _solve(sums: Mixing, soft: Floats, matrices: Floats, tol: float) -> Floats:
 
 
 def _leap_rows(start: Floats, first: Floats, second: Floats) -> Floats:
-    stride = np.square(first - start).sum(axis=0)
-    bend = np.square(second - 2 * first + start).sum(axis=0)
-    ahead = em.leap(start, first, second, np.sqrt(stride / (bend + 1e-30)).clip(min=1))
+    """Where the path through three iterates leads, as in SQUAREM (Varadhan and Roland, 2008)."""
+    stride, bend = first - start, second - 2 * first + start
+    length = np.sqrt((stride**2).sum(axis=0) / ((bend**2).sum(axis=0) + 1e-30)).clip(min=1)
+    ahead = np.maximum(start + 2 * length * stride + length**2 * bend, second / 10)
     soft: Floats = ahead / ahead.sum(axis=0)
     return soft
 
