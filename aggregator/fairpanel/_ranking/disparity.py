@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +70,8 @@ class Reranker:
         self._scale_of = NORMALISATIONS[normalisation]
         self._constant = not len(scores) or scores.min() == scores.max()
         self._best_first = self.original.argsort()
-        self._place = self._best_first.argsort()
+        self._place = np.empty_like(self._best_first)
+        self._place[self._best_first] = np.arange(len(scores))
         self._sorted = self.original[self._best_first]
         self._has_ties = bool((np.diff(self._sorted) == 0).any())
         self._in_turn = np.arange(1.0, len(scores) + 1)
@@ -104,6 +106,28 @@ class Reranker:
         places, ranks = self._new_order(partition)
         return self.distance(ranks, self._sorted.take(places))
 
+    def at_most(self, partition: Partition) -> float:
+        """A bound on Δ that needs no sort.
+
+        Σ r ln r is greatest with no ties. The rest of the paper's Δ is linear in the new ranks,
+        and a histogram of the scores gives each rank to within half the size of its bar.
+        """
+        if self._constant or self.distance is not kl:
+            return math.inf
+        steps, size = self._steps(partition), len(self.original)
+        lead = np.subtract(steps.max(), steps, out=steps)
+        lead *= size / max(lead.max(), 1)
+        bar = lead.astype(np.intp)
+        sizes = np.bincount(bar)
+        middles = sizes.cumsum() - (sizes - 1) / 2
+        slack = (sizes @ sizes) / 4 * math.log(size) / 2
+        untied, logs = self._kl_terms
+        return float(untied - middles.take(bar) @ logs + slack) / (size * (size + 1) / 2)
+
+    @cached_property
+    def _kl_terms(self) -> tuple[float, Floats]:
+        return float(self._in_turn @ np.log(self._in_turn)), np.log(self.original)
+
     def _new_order(self, partition: Partition) -> tuple[Cells, Floats]:
         """From the best down, each person's place in the original order, and their new rank."""
         # One sort of packed integers is several times quicker than a sort on two keys.
@@ -126,8 +150,9 @@ class Reranker:
         flat = unit <= 1e-10 * np.abs(origin)
         flat[0] = True
         steps *= (_STEPS / np.where(flat, 1.0, unit)).take(cell)
-        alone = np.flatnonzero(flat.take(cell))
-        steps[alone] = self._overall[alone] * _STEPS
+        if flat[cell.min() :].any():
+            alone = np.flatnonzero(flat.take(cell))
+            steps[alone] = self._overall[alone] * _STEPS
         np.rint(steps, out=steps)
         return steps
 

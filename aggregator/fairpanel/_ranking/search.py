@@ -28,13 +28,13 @@ def largest_disparity(
     reranker: Reranker, people: Demographics, search: str = "auto", seed: int = 0
 ) -> LargestDisparity:
     search = _affordable(search, reranker, people)
-    if search == "optimum":
-        best = _optimum(reranker, people)
-    elif search == "full":
+    if search in ("optimum", "full"):
         best = people.partition(people.attributes)
     else:
         best = _mdp(reranker, people, np.random.default_rng(seed) if search == "r-mdp" else None)
     disparity = reranker.disparity(best)
+    if search == "optimum":
+        best, disparity = _optimum(reranker, people, best, disparity)
     named = tuple(name for name in people.attributes if disparity and name in best.attributes)
     return LargestDisparity(named, disparity, search)
 
@@ -49,12 +49,17 @@ def _affordable(search: str, reranker: Reranker, people: Demographics) -> str:
     return search
 
 
-def _optimum(reranker: Reranker, people: Demographics) -> Partition:
-    """Of two partitions with the same Δ, the one with fewer attributes."""
-    return max(
-        _refinements(people, people.partition(()), tuple(sorted(people.attributes))),
-        key=lambda found: (round(reranker.disparity(found), 12), -len(found.attributes)),
-    )
+def _optimum(
+    reranker: Reranker, people: Demographics, best: Partition, most: float
+) -> tuple[Partition, float]:
+    """The finest partition is a start that few others can beat. A tie goes to fewer attributes."""
+    for found in _refinements(people, people.partition(()), tuple(sorted(people.attributes))):
+        if len(found.attributes) < len(people.attributes) and reranker.at_most(found) > most - 1e-9:
+            disparity = reranker.disparity(found)
+            lead = round(disparity, 12) - round(most, 12)
+            if lead > 0 or (lead == 0 and len(found.attributes) < len(best.attributes)):
+                best, most = found, disparity
+    return best, most
 
 
 def _refinements(people: Demographics, start: Partition, by: Attributes) -> Iterator[Partition]:
