@@ -5,14 +5,13 @@ python -m benchmarks.audit_speed
 
 import resource
 import sys
-import time
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 import fairpanel
-from benchmarks.support.fitting import show
+from benchmarks.support.fitting import least_time, show
 from benchmarks.support.pools import people
 from fairpanel._ranking.disparity import Reranker
 from fairpanel._ranking.search import largest_disparity
@@ -43,16 +42,6 @@ def pandas_search(frame: pd.DataFrame) -> tuple[float, tuple[str, ...]]:
     return max(found)
 
 
-def timed(work, repeats: int = REPEATS):
-    """The shortest CPU time, and the result."""
-    times = []
-    for _ in range(repeats):
-        started = time.process_time()
-        result = work()
-        times.append(time.process_time() - started)
-    return min(times), result
-
-
 def whole_audit(frame: pd.DataFrame) -> None:
     figures = fairpanel.audit(frame, score="test").to_dict()
     assert figures["alert"]
@@ -64,21 +53,21 @@ def main() -> None:
     # Both searches start from attributes that are already coded.
     coded = frame.astype(dict.fromkeys(frame.columns[1:-1], "category"))
     scored = fairpanel.audit(frame, score="test")._pool
-    ours, found = timed(
-        lambda: largest_disparity(Reranker(scored.scores), scored.people, "optimum")
+    ours, found = least_time(
+        lambda: largest_disparity(Reranker(scored.scores), scored.people, "optimum"), REPEATS
     )
-    theirs, (disparity, attributes) = timed(lambda: pandas_search(coded))
+    theirs, (disparity, attributes) = least_time(lambda: pandas_search(coded), REPEATS)
     assert attributes == found.attributes
     assert abs(disparity - found.disparity) < 1e-6
     figures = {
         "exact search, s": ours,
         "with pandas, s": theirs,
         "times faster": theirs / ours,
-        "whole audit, s": timed(lambda: whole_audit(frame), 3)[0],
+        "whole audit, s": least_time(lambda: whole_audit(frame), 3)[0],
     }
     show("7,300 people, 6 attributes", pd.Series(figures), 3)
     frame = pool(100_000, SIX * 2)
-    seconds = timed(lambda: whole_audit(frame), 1)[0]
+    seconds = least_time(lambda: whole_audit(frame), 1)[0]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak /= 2**20 if sys.platform == "darwin" else 2**10
     figures = {"whole audit, s": seconds, "peak memory of the process, MB": peak}

@@ -20,6 +20,7 @@ from tests.support.projects import VotingProject, our_predictions
 
 _VOTES = 5
 _SUBMITS = 150
+_ROUNDS = 3
 
 
 def users_script(sdk, project):
@@ -68,7 +69,8 @@ def measure(size, *, with_script):
         project.add(size, votes=_VOTES)
         balance = ("--annotators", project.roster_file(plugin.data_dir), "--balance", "gender")
         connect = partial(plugin.run, "connect", str(project.id), *balance)
-        ours, own = first_labelling(crowd, plugin, project, connect)
+        rounds = [first_labelling(crowd, plugin, project, connect) for _ in range(_ROUNDS)]
+        ours, own = np.median(rounds, axis=0)
         print(f"{size:,} tasks: connect {ours:.1f} s; list and import {own:.1f} s", flush=True)
         print(f"  {ours / own:.2f} times Label Studio's own time", flush=True)
         wait = p95_wait(project, connect)

@@ -125,7 +125,8 @@ class Aggregation:
 
     def to_frame(self, *, details: bool = False) -> pd.DataFrame:
         """The table that `fairpanel aggregate` prints."""
-        columns = [self.labels, self.votes, self.probabilities.add_prefix("p_")]
+        columns: list[pd.Series | pd.DataFrame] = [self.labels, self.votes]
+        columns += [self.probabilities.add_prefix("p_")]
         if details and self.lower is not None and self.upper is not None:
             columns += [self.lower.add_prefix("lower_"), self.upper.add_prefix("upper_")]
         if details:

@@ -12,4 +12,5 @@ def normalise(weights: Floats) -> Floats:
     """Scale the last axis to sum to one. Weights that are all zero become equal shares."""
     total = weights.sum(axis=-1, keepdims=True)
     equal = np.full(weights.shape, 1 / weights.shape[-1])
-    return np.divide(weights, total, out=equal, where=total > 0)
+    np.divide(weights, total, out=equal, where=total > 0)
+    return equal

@@ -128,7 +128,7 @@ def _tally(panel: Panel, votes: Floats) -> tuple[Floats, Floats]:
 
 
 def _weights(target: Floats, share: Floats) -> Floats:
-    return np.divide(target, share, out=np.full(len(share), np.nan), where=share > 0)
+    return target / np.where(share > 0, share, np.nan)
 
 
 def _margins(roster: Roster, target: Target | None) -> list[Margin]:

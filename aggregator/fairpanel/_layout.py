@@ -55,7 +55,8 @@ class Layout:
 
             # Choices that differ from task to task give thousands of almost empty columns.
             sparse = csc_matrix((values, (rows, places)), shape)
-            return pd.DataFrame.sparse.from_spmatrix(sparse, self.index, columns)
+            build = pd.DataFrame.sparse.from_spmatrix  # type: ignore[attr-defined]
+            return pd.DataFrame(build(sparse, self.index, columns))
         dense = np.full(shape, np.nan)
         dense[rows, places] = values
         return pd.DataFrame(dense, self.index, columns, copy=False)

@@ -35,7 +35,7 @@ class Pool:
 
     @property
     def known(self) -> np.ndarray:
-        return np.array([None not in value for value in self.values]) & (self.voters > 0)
+        return np.asarray((self.voters > 0) & [None not in value for value in self.values])
 
 
 def folded(group: Group) -> Group:

@@ -73,7 +73,7 @@ class _Rows:
     def __init__(self, result: Aggregation, details: bool) -> None:
         self.layout, self._estimates = result._layout, result._estimates
         index = self.layout.index
-        self.first = {name: index.get_level_values(name).tolist() for name in index.names}
+        self.first = {name: index.get_level_values(name).tolist() for name in map(str, index.names)}
         self.first |= {"label": result.labels.tolist(), "votes": result.votes.tolist()}
         intervals = details and any(each.lower is not None for each in self._estimates)
         self.by_class = list(_PREFIXES) if intervals else ["probabilities"]
@@ -91,7 +91,9 @@ class _Rows:
         for scale, row, *cells in zip(
             scales, rows, *self.first.values(), *self.last.values(), strict=True
         ):
-            values = [[] if each is None else each[row].tolist() for each in matrices[scale]]
+            values: list[list[float]] = [
+                [] if each is None else each[row].tolist() for each in matrices[scale]
+            ]
             yield cells[:split], scale, values, cells[split:]
 
 

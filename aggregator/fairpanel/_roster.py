@@ -73,8 +73,8 @@ class Roster:
         if bins.edges:
             numbers = self._numbers(column)
             known = ~np.isnan(numbers)
-            at = np.searchsorted(bins.edges, numbers[known], side="right")
-            names[known] = np.array(bins.names, object)[at]
+            places = np.searchsorted(bins.edges, numbers[known], side="right")
+            names[known] = np.array(bins.names, object)[places]
         names[names == ""] = np.nan
         return pd.Series(names, self.annotators, dtype="str", name=column)
 

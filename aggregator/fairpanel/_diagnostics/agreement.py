@@ -54,7 +54,7 @@ def _between(votes: Votes, points: Points, panel: Panel) -> _Result:
     inside = (points.spread(cell, len(peers)) / peers)[cell] @ weight[votes.row]
     across = points.spread(votes.row, votes.n_rows) @ weight - inside
     partners = size[votes.row] - peers[cell]
-    observed = across / max(partners @ weight[votes.row], 1e-9)
+    observed = float(across) / max(float(partners @ weight[votes.row]), 1e-9)
     return _alpha(observed, votes, points, partners > 0)
 
 

@@ -37,7 +37,7 @@ def _pool(table: VoteTable, terms: Callable[[Votes], tuple[Floats, Floats]]) -> 
     sums = np.zeros((3, len(table.annotators)))
     for votes in table.parts:
         has_company = np.bincount(votes.row)[votes.row] > 1
-        for total, term in zip(sums, (*terms(votes), 1.0), strict=True):
+        for total, term in zip(sums, (*terms(votes), np.ones(1)), strict=True):
             total += np.bincount(votes.annotator, term * has_company, len(total))
     return np.where(sums[2] >= _MIN_VOTES, ratio(sums[0], sums[1]), np.nan)
 
@@ -81,4 +81,4 @@ def _heights(votes: Votes) -> Floats:
     if all(natural_order(name)[0] == 0 for name in votes.scale.classes):
         return positions(votes.scale)
     high = 1 if votes.n_classes == 2 else np.bincount(votes.label).argmax()
-    return (np.arange(votes.n_classes) == high).astype(np.float64)
+    return np.asarray(np.arange(votes.n_classes) == high, np.float64)

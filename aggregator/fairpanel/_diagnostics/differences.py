@@ -41,12 +41,13 @@ def _rows(votes: Votes, panel: Panel) -> Iterator[tuple[Any, ...]]:
 
 
 def _compare(votes: Votes, member: Flags) -> tuple[Floats, Floats, Floats]:
-    own, others = votes.counts(member * 1.0), votes.counts(~member * 1.0)
+    inside = member.astype(np.float64)
+    own, others = votes.counts(inside), votes.counts(1 - inside)
     n_own, n_others = own.sum(axis=1), others.sum(axis=1)
     own, others = own / n_own[:, None], others / n_others[:, None]
     difference = n_own @ (own - others) / n_own.sum()
     sides = (
-        _variance(votes, member * 1.0, others + difference),
+        _variance(votes, inside, others + difference),
         _variance(votes, ~member * (n_own / n_others)[votes.row], own - difference),
     )
     margin = _margin(*sides)

@@ -101,10 +101,10 @@ def _correct(part: Votes, gold: pd.DataFrame, n_parts: int) -> Floats:
     right = rows.merge(answers, on=keys, how="left")["label"]
     exact = {str(name): k for k, name in enumerate(part.scale.classes)}
     loose = {_loosely(name): k for name, k in exact.items()}
-    known = {
+    codes = {
         text: exact.get(text, loose.get(_loosely(text), -1)) for text in right.dropna().unique()
     }
-    code = right.map(known).to_numpy(np.float64)
+    code = right.map(codes).to_numpy(np.float64)
     return np.where(right.notna().to_numpy()[part.row], code[part.row] == part.label, np.nan)
 
 

@@ -24,12 +24,7 @@ _MOST_GROUPS_SHOWN = 40
 
 @click.command()
 @click.argument("votes", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
-@options.annotators
-@options.balance
-@options.target
-@options.bins
-@options.method
-@options.fairness
+@options.labelling
 @click.option(
     "--classes",
     multiple=True,

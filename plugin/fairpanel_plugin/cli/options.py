@@ -1,5 +1,6 @@
 """Options that several commands share. Each is a decorator."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -60,3 +61,10 @@ fairness = click.option(
 config = click.option(
     "--config", type=FILE, help="The labeling config (XML) that goes with a Label Studio export."
 )
+
+
+def labelling(command: Callable[..., None]) -> Callable[..., None]:
+    """The roster, the panel and the model."""
+    for option in (fairness, method, bins, target, balance, annotators):
+        command = option(command)
+    return command

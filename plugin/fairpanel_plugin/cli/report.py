@@ -24,12 +24,7 @@ _READING = (*_FILES, "target", "ordered")  # the other options are a project's s
 @click.argument("source", metavar="PROJECT_ID|VOTES")
 @click.option("--output", "-o", type=options.FILE, help="Write the report here.")
 @click.option("--private", is_flag=True, help="The manager's edition, with the small groups.")
-@options.annotators
-@options.balance
-@options.target
-@options.bins
-@options.method
-@options.fairness
+@options.labelling
 @click.option("--ordered", is_flag=True, default=None, help="The labels are ratings.")
 @options.config
 @click.option("--score", help="What annotators are ranked by.  [default: agreement]")

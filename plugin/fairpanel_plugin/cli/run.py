@@ -11,7 +11,7 @@ import click
 
 from fairpanel._errors import InputError
 from fairpanel_plugin.bootstrap import Service
-from fairpanel_plugin.cli.service import service_command
+from fairpanel_plugin.cli.service import before_redis, service_command
 from fairpanel_plugin.environment import Environment, private_folder
 from fairpanel_plugin.runtime import children
 from fairpanel_plugin.runtime.logs import configure_logging
@@ -28,7 +28,7 @@ def _address_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @click.command()
 @_address_options
-@service_command(needs_redis=False)
+@before_redis
 def serve(service: Service, host: str, port: int) -> None:
     """Run the web app, the workers and, without REDIS_URL, a private Redis."""
     environment = service.environment
@@ -57,7 +57,7 @@ def web(service: Service, host: str, port: int) -> None:
 
 @click.command()
 @click.option("--queue", type=click.Choice(list(_WORKERS)), help="Work on this queue only.")
-@service_command(needs_redis=False)
+@before_redis
 def worker(service: Service, queue: str | None) -> None:
     """Run the sweep and one RQ worker for each queue. Start as many as you need."""
     service.environment.require_studio()

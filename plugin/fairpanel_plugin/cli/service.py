@@ -1,7 +1,7 @@
 """What the commands that need the service have in common."""
 
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import wraps
 from typing import Any
 
 import click
@@ -13,10 +13,16 @@ from fairpanel_plugin.studio.errors import StudioError
 project_argument = click.argument("project_id", type=click.IntRange(min=1))
 
 
-def service_command(command: Callable[..., None] | None = None, *, needs_redis: bool = True) -> Any:
+Command = Callable[..., None]
+
+
+def before_redis(command: Command) -> Command:
+    """`service_command`, for one that starts Redis, waits for it or reports on it."""
+    return service_command(command, needs_redis=False)
+
+
+def service_command(command: Command, *, needs_redis: bool = True) -> Command:
     """Pass the service as the first argument, and turn its failures into messages."""
-    if command is None:
-        return partial(service_command, needs_redis=needs_redis)
 
     @wraps(command)
     def wrapper(**options: Any) -> None:

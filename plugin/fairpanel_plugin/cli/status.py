@@ -9,7 +9,7 @@ from dataclasses import asdict
 import click
 
 from fairpanel_plugin.bootstrap import Service
-from fairpanel_plugin.cli.service import service_command
+from fairpanel_plugin.cli.service import before_redis, service_command
 from fairpanel_plugin.operations.doctor import examine
 from fairpanel_plugin.operations.status import Status, all_statuses, project_status
 from fairpanel_plugin.project import Project
@@ -38,7 +38,7 @@ def status(service: Service, project_id: int | None, as_json: bool) -> None:
 
 @click.command()
 @_one_project
-@service_command(needs_redis=False)
+@before_redis
 def doctor(service: Service, project_id: int | None) -> None:
     """Check all that labels depend on, and say how to fix what is wrong."""
     is_well = True

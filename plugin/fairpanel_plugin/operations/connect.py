@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from fairpanel._balance import balanced_attributes, check_target
@@ -148,7 +148,7 @@ def _spelt_as_on_the_roster(view: ProjectView) -> Connection:
     connection, settings = view.connection, view.settings
     balance = balanced_attributes(view.roster, settings.balance, view.target)
     settings = settings.changed(balance=balance)
-    return Connection(**vars(connection) | {"settings": settings})
+    return replace(connection, settings=settings)
 
 
 def _check(view: ProjectView, info: ProjectInfo) -> None:
@@ -164,8 +164,9 @@ def _check(view: ProjectView, info: ProjectInfo) -> None:
     check_score(settings.score, view.roster)
     if view.roster is None and (settings.attributes or settings.bins):
         raise InputError("Attributes and bins need a roster. Give one with --annotators.")
-    for attribute in settings.attributes if view.roster is not None else ():
-        view.roster.column(attribute)  # type: ignore[union-attr]
+    if view.roster is not None:
+        for attribute in settings.attributes:
+            view.roster.column(attribute)
     if settings.top is not None and settings.threshold is not None:
         raise InputError("Select by the top or by a threshold, not by both.")
     for name in (*settings.reviewers, *settings.excluded):

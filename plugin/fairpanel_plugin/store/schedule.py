@@ -194,5 +194,5 @@ class Schedule:
         if workers:
             self._redis.zrem(keys.WORKERS, *workers)
 
-    def _run(self, body: str, *args: object) -> Any:
+    def _run(self, body: str, *args: str | float) -> Any:
         return self._scripts[body]([], args)

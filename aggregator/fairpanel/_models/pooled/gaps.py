@@ -57,7 +57,7 @@ class Effects:
 
 def _shrink(information: Floats, moments: Floats, variance: Floats) -> tuple[Floats, Floats]:
     """Random effects around a free mean, and a better estimate of their variance."""
-    covariance = np.linalg.inv(information + np.diag(1 / variance))
+    covariance = np.asarray(np.linalg.inv(information + np.diag(1 / variance)), np.float64)
     kept = covariance @ information
     mean = np.linalg.solve(
         (information - information @ kept).sum(axis=0) + np.eye(N_PARTS),

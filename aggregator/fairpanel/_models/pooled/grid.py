@@ -50,7 +50,7 @@ class Grid:
     def shape_precision(self) -> Floats:
         """A rare class needs a steep tail, so the number that sets it is held more loosely."""
         tails = np.minimum(4 * np.array([1 - self.base, self.base]), 1) ** 2
-        return _PRECISION * np.append(tails, [1.0, 1.0])
+        return np.append(_PRECISION * tails, [_PRECISION] * 2)
 
     def prior(self, shape: Floats) -> Floats:
         scores = self.features @ shape

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairpanel._arrays import Flags, Floats
+from fairpanel._arrays import Flags, Floats, normalise
 from fairpanel._panel import Panel
 from fairpanel._votes import Votes
 
@@ -12,8 +12,8 @@ _LEAST_KAPPA, _MOST_KAPPA = 0.05, 0.9
 
 
 def base_rates(votes: Votes, panel: Panel) -> Floats:
-    counts = np.bincount(votes.label, _weights(votes, panel), votes.n_classes)
-    return (counts + _BASE_PRIOR_VOTES / votes.n_classes) / (counts.sum() + _BASE_PRIOR_VOTES)
+    counts = np.bincount(votes.label, _weights(votes, panel), votes.n_classes).astype(np.float64)
+    return normalise(counts + _BASE_PRIOR_VOTES / votes.n_classes)
 
 
 def agreement(votes: Votes, among: Flags) -> tuple[float, float]:

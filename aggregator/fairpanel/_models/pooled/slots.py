@@ -35,7 +35,8 @@ class Slots:
         used = tally.any(axis=1)
         column = used.repeat(2).cumsum(dtype=np.int32) - 1
         annotator, context = np.divmod(np.flatnonzero(used).astype(np.int32), N_CONTEXTS)
-        return cls(panel, [column[key] for key in keys], annotator, context, tally[used] * 1.0)
+        columns = [column[key] for key in keys]
+        return cls(panel, columns, annotator, context, tally[used].astype(np.float64))
 
     @cached_property
     def group(self) -> Codes:

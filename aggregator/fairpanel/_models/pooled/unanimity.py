@@ -26,7 +26,8 @@ def protected(votes: Votes) -> Floats:
     found = np.bincount(_unanimous(votes)[1], minlength=votes.n_classes)
     # The next task may be a class's first unanimous one.
     telling = np.maximum(found, 1) > _BEYOND_CHANCE * by_chance
-    return ((shares < _RARE) & (telling | (beyond_chance > _MOSTLY_NOISE * possible))) * 1.0
+    holds = (shares < _RARE) & (telling | (beyond_chance > _MOSTLY_NOISE * possible))
+    return np.asarray(holds, np.float64)
 
 
 def uphold(probabilities: Floats, votes: Votes, protected: Floats) -> None:
