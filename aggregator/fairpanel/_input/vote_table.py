@@ -35,7 +35,7 @@ def code_votes(
     columns = {column: _tidy(frame[column], name) for column in frame.columns}
     for ids in (columns["task"], columns["annotator"]):
         _check_complete(ids, columns["label"], name)
-        _check_intact(ids, name)
+        check_intact(ids, name)
     warnings: list[str] = []
     if ordered:
         columns["label"] = _ratings(columns["label"], name, frame.attrs.get("decimal_mark"))
@@ -112,7 +112,7 @@ def _check_complete(ids: pd.Series, labels: pd.Series, name: str) -> None:
         )
 
 
-def _check_intact(ids: pd.Series, name: str) -> None:
+def check_intact(ids: pd.Series, name: str) -> None:
     if not isinstance(ids.dtype, pd.CategoricalDtype) or ids.cat.categories.dtype != "str":
         return
     if damaged := _DAMAGED_ID.search("\n".join(["", *ids.cat.categories.tolist(), ""])):

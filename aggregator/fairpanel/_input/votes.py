@@ -10,7 +10,7 @@ from fairpanel._input.files import Source, open_file
 from fairpanel._input.headers import ANNOTATOR, LABEL, TASK, Columns, locate, name_columns
 from fairpanel._input.spreadsheet import clean_cell
 from fairpanel._input.tables import find_table, read_table
-from fairpanel._input.vote_table import code_votes
+from fairpanel._input.vote_table import check_intact, code_votes
 from fairpanel._limits import (
     MAX_CLASSES,
     MAX_COLUMNS,
@@ -150,6 +150,7 @@ def _check_gold(gold: pd.DataFrame, name: str) -> None:
         raise InputError(f"There are no gold labels in {name}.")
     for row in gold.index[gold["task"].isna() | (gold["task"] == "")][:1]:
         raise InputError(f"{name}, row {row}: the task is empty.")
+    check_intact(gold["task"].astype("str").astype("category"), name)
     keys = gold.drop(columns="label")
     for at in keys.duplicated().to_numpy().nonzero()[0][:1]:
         first = (keys == keys.iloc[at]).all(axis="columns").to_numpy().argmax()

@@ -146,6 +146,12 @@ def test_gold_skips_empty_labels_and_refuses_two_for_one_task():
         read_gold(b"task,label\n1,a\n2,a\n1,b\n")
 
 
+@pytest.mark.parametrize("task", ["#N/A", "1.23457E+11"])
+def test_gold_refuses_an_id_that_a_spreadsheet_has_damaged(task):
+    with pytest.raises(InputError, match=r"row 3: .* damaged"):
+        read_gold(f"task,label\n1,a\n{task},b\n".encode())
+
+
 def test_gold_matches_votes_that_spell_its_ids_and_labels_otherwise():
     votes = "task,annotator,label\n" + "".join(
         f"{t},a,rude\n{t},b,fine\n" for t in range(1000, 1006)
