@@ -2,8 +2,8 @@
 
     python -m benchmarks.lifetime DATA
 
-Real votes, thinned to five a task, arrive one by one at a fake Label Studio. After each sitting
-the project goes quiet, and so is refitted and settled; short sittings are the hard case.
+Five votes a task, real or simulated, arrive at a fake Label Studio. After each sitting the
+project goes quiet, and so is refitted and settled; short sittings are the hard case.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
+from benchmarks.support.panels import Study
 from benchmarks.support.store import fake_studio
 from fairpanel._input.roster import read_roster
 from fairpanel_plugin.jobs import aggregate
@@ -20,37 +21,47 @@ from fairpanel_plugin.sandbox.studies import choices_config
 from tests.support.fake_studio import PROJECT
 
 _VOTES = 5
-_MOST_TASKS = 1000
+_TURNS = 400  # how often the workers run in all
 _SITTINGS = (1, 10, 100)
 _TASKS_OPEN = 20  # how many tasks people work on at a time
 
 
-def arriving(folder, rng):
+def public(folder, rng):
     votes = pd.read_csv(folder / "votes.csv", dtype=str, keep_default_na=False)
     votes = votes.drop_duplicates(["task", "annotator"]).groupby("task")
     votes = votes.filter(lambda rows: len(rows) >= _VOTES).groupby("task")
-    votes = votes.sample(_VOTES, random_state=rng)
+    return votes.sample(_VOTES, random_state=rng), pd.read_csv(folder / "annotators.csv", dtype=str)
+
+
+def simulated(tasks, pool):
+    votes, group, _ = Study(tasks, pool, _VOTES, shift=1, contested=0.2).draw(0)
+    roster = pd.DataFrame({"annotator": range(len(group)), "gender": np.take(["m", "w"], group)})
+    return votes.astype({"label": str}), roster
+
+
+def arriving(votes, rng):
     order = {task: at for at, task in enumerate(rng.permutation(votes["task"].unique()))}
-    votes = votes.assign(task=votes["task"].map(order)).query(f"task < {_MOST_TASKS}")
+    votes = votes.assign(task=votes["task"].map(order))
     return votes.iloc[np.argsort(votes["task"] + rng.uniform(0, _TASKS_OPEN, len(votes)))]
 
 
-def writes_per_task(folder, attribute, sittings):
-    votes = arriving(folder, np.random.default_rng(0))
+def writes_per_task(votes, roster, sittings):
+    votes = arriving(votes, np.random.default_rng(0))
     ids = {name: at for at, name in enumerate(votes["annotator"].unique(), 1)}
-    roster = pd.read_csv(folder / "annotators.csv", dtype=str).query("annotator in @ids")
+    roster = roster[roster["annotator"].isin(list(ids))]
     roster = read_roster(roster.assign(annotator=roster["annotator"].map(ids)))
     config = choices_config([("label", "", sorted(votes["label"].unique()))])
     with fake_studio(config=config, overlap=_VOTES, people=len(ids)) as studio:
         tasks = [studio.add({}) for _ in range(votes["task"].nunique())]
-        studio.connect(roster, balance=(attribute,))
+        studio.connect(roster, balance=("gender",))
         studio.work()
-        for rows in np.array_split(np.arange(len(votes)), sittings):
+        for sitting in np.array_split(np.arange(len(votes)), sittings):
             with patch.object(aggregate, "QUIET_SECONDS", 3600):
-                for vote in votes.iloc[rows].itertuples():
-                    studio.vote(tasks[vote.task], ids[vote.annotator], vote.label)
+                for rows in np.array_split(sitting, _TURNS // sittings):
+                    for vote in votes.iloc[rows].itertuples():
+                        studio.vote(tasks[vote.task], ids[vote.annotator], vote.label)
                     _refit_if_due(studio)
-            with patch.object(aggregate, "QUIET_SECONDS", 0):
+            with patch.object(aggregate, "_until_quiet", lambda *_: 0):
                 _refit_if_due(studio)
         return studio.writes / len(tasks)
 
@@ -63,13 +74,15 @@ def _refit_if_due(studio):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--sets", nargs="+", default=["dices350", "biswas_recidivism"])
-    parser.add_argument("--balance", default="gender")
-    options = parser.parse_args()
-    for name in options.sets:
+    data, rng = parser.parse_args().data, np.random.default_rng(0)
+    projects = {name: public(data / name, rng) for name in ("dices350", "biswas_recidivism")}
+    projects["simulated, 12 people"] = simulated(1000, (9, 3))
+    projects["simulated, 30 people"] = simulated(10_000, (24, 6))
+    for name, (votes, roster) in projects.items():
+        size = f"{votes['task'].nunique():,} tasks by {votes['annotator'].nunique()} people"
         for sittings in _SITTINGS:
-            writes = writes_per_task(options.data / name, options.balance, sittings)
-            print(f"{name}, {sittings} sittings: {writes:.2f} writes per task", flush=True)
+            writes = writes_per_task(votes, roster, sittings)
+            print(f"{name}, {size}, {sittings} sittings: {writes:.2f} writes per task", flush=True)
 
 
 if __name__ == "__main__":

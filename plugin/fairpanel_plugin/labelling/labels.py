@@ -19,7 +19,7 @@ from fairpanel_plugin.records import Published, Record
 
 # How far a stored probability may lie from the current fit's. The promise is 0.02 once a project
 # is quiet; while votes pour in, the next refit would only move the label again.
-SETTLED = 0.018
+SETTLED = 0.0195
 BUSY = 0.15
 
 _DECIMALS = 6
