@@ -23,6 +23,11 @@ STOP_SECONDS = 25  # within the 30 that most process managers allow
 _WORKER_TTL = 45  # RQ waits 15 seconds less than this on its queue
 
 
+class _Worker(SimpleWorker):
+    def subscribe(self) -> None:
+        """We send workers no commands, and RQ's listener can take a minute to stop."""
+
+
 def preload(queues: Iterable[str]) -> None:
     """Import the jobs, and with them the SDK, once for all the workers that are forked."""
     for job, queue in JOBS.items():
@@ -36,7 +41,7 @@ def run_worker(queue: str) -> None:
     # No fork for each job: the token, the roster and the fit stay loaded from one to the next.
     configure_logging()
     try:
-        worker = SimpleWorker(
+        worker = _Worker(
             [keys.QUEUES[queue]],
             connection=open_redis(Environment.read(), timeout=_WORKER_TTL),
             serializer=JSONSerializer,

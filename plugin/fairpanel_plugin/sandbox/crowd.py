@@ -98,10 +98,15 @@ class Crowd:
     def import_tasks(self, project: int, tasks: Sequence[Mapping[str, Any]]) -> list[int]:
         """Import tasks of the form `{"data": ..., "annotations": [...]}`. Returns their ids."""
         ids: list[int] = []
-        for at in range(0, len(tasks), _TASKS_PER_IMPORT):
-            chunk = list(tasks[at : at + _TASKS_PER_IMPORT])
+        while chunk := list(tasks[len(ids) : len(ids) + _TASKS_PER_IMPORT]):
             path = f"/api/projects/{project}/import"
-            ids += self.request("POST", path, chunk, return_task_ids="true")["task_ids"]
+            made = self.request("POST", path, chunk, return_task_ids="true")
+            if made["annotation_count"] or not any(task.get("annotations") for task in chunk):
+                ids += made["task_ids"]
+                continue
+            # An import that finds SQLite locked is retried by the server without its annotations.
+            for task in made["task_ids"]:
+                self.request("DELETE", f"/api/tasks/{task}/")
         return ids
 
     def submit(self, task: int, member: Member, result: list[Json], **fields: Any) -> int:
