@@ -14,6 +14,7 @@ from fairpanel._ranking.ranks import average_ranks
 Cells = NDArray[np.intp]
 
 _STEPS = 2.0**32  # normalised scores closer than one step differ by rounding alone, and tie
+_PEOPLE_PER_BAR = 4  # narrower bars give a closer bound, and take longer to add up
 
 
 def kl(new: Floats, original: Floats) -> float:
@@ -116,7 +117,7 @@ class Reranker:
             return math.inf
         steps, size = self._steps(partition), len(self.original)
         lead = np.subtract(steps.max(), steps, out=steps)
-        lead *= size / max(lead.max(), 1)
+        lead *= size / _PEOPLE_PER_BAR / max(lead.max(), 1)
         bar = lead.astype(np.intp)
         sizes = np.bincount(bar)
         middles = sizes.cumsum() - (sizes - 1) / 2
