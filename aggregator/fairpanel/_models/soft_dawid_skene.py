@@ -57,11 +57,8 @@ def fit(votes: Votes, panel: Panel, options: Options, start: Parameters | None) 
     if (kept := informative(votes)) is None:
         return Parameters()
     ballots, confusion = ballots_to_fit(kept, panel, options), _confusion(kept, panel, options)
-    sums, soft, matrices = (
-        mixing(ballots),
-        _shares(ballots),
-        confusion.stored(start or Parameters()),
-    )
+    sums, soft = mixing(ballots), _shares(ballots)
+    matrices = confusion.stored(start or Parameters())
     if start and start.by_annotator:
         soft = _solve(sums, soft, confusion.matrices(matrices), _WARM_TOL)
     step, stop = _Problem(sums, confusion).step, em.stopping(options, _FIT_TOL)
