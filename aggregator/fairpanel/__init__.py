@@ -6,6 +6,7 @@ make-up would have said, and checks whether a ranking of annotators holds some g
 
 - `aggregate` turns votes into soft labels, and returns an `Aggregation`. It needs no roster.
 - `plan` spends a budget of votes where they can change a label, and returns a `Plan`.
+- `leaderboard` ranks what the votes compared, and returns a `Leaderboard`.
 - `audit` tests whether a score ranks some group lower than chance would explain.
 - `select` reranks annotators within their groups, and picks the top ones.
 - `InputError` is raised for a table or option that cannot be used.
@@ -13,13 +14,14 @@ make-up would have said, and checks whether a ranking of annotators holds some g
 Only the names in `__all__` are public.
 """
 
-from fairpanel.api import aggregate, audit, plan, select
+from fairpanel.api import aggregate, audit, leaderboard, plan, select
 from fairpanel.base import InputError
+from fairpanel.comparisons import Leaderboard
 from fairpanel.planning import Plan
 from fairpanel.ranking import Audit, Selection
 from fairpanel.result import Aggregation
 
 __all__ = [
-    "Aggregation", "Audit", "InputError", "Plan", "Selection", "aggregate", "audit", "plan",
-    "select",
+    "Aggregation", "Audit", "InputError", "Leaderboard", "Plan", "Selection", "aggregate", "audit",
+    "leaderboard", "plan", "select",
 ]  # fmt: skip

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import pandas as pd
@@ -12,6 +13,7 @@ from fairpanel.content import Content
 from fairpanel.data import Roster, Target, VoteTable
 from fairpanel.io import (
     BinsSpec,
+    Layout,
     Source,
     TargetSpec,
     VoteSource,
@@ -45,6 +47,7 @@ class Pipeline:
     max_iter: int | None = None
     tol: float | None = None
     content: Content = field(default_factory=Content)
+    layout: Layout = field(default_factory=Layout)
 
     @classmethod
     def read(
@@ -82,6 +85,13 @@ class Pipeline:
             hinted=bool(self.content),
         )
 
+    @property
+    def stated(self) -> dict[str, str]:
+        """The settings that a fit does not hold, for a data card."""
+        content = self.content
+        learnt = {"content": ", ".join(content.fields), "prior": content.prior or ""}
+        return learnt | {"embeddings": Path(content.embeddings or "").name}
+
     def read_votes(
         self,
         source: VoteSource,
@@ -96,7 +106,13 @@ class Pipeline:
         """With `on_roster`, a roster that has none of the annotators is refused."""
         known = () if self.roster is None else self.roster.annotators
         table = read_votes(
-            source, config=config, controls=controls, classes=classes, ordered=ordered, known=known
+            source,
+            config=config,
+            controls=controls,
+            classes=classes,
+            ordered=ordered,
+            known=known,
+            layout=self.layout,
         )
         if self.roster is not None and on_roster:
             check_overlap(table.annotators, self.roster)

@@ -1,6 +1,6 @@
 """From votes, a roster and a target to soft labels."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,12 +10,22 @@ import pandas as pd
 from fairpanel.base import InputError, split_names
 from fairpanel.content import Content
 from fairpanel.data import VoteTable
-from fairpanel.io import BinsSpec, Source, TargetSpec, VoteSource
+from fairpanel.io import (
+    BinsSpec,
+    ColumnsSpec,
+    Layout,
+    Names,
+    Source,
+    TargetSpec,
+    VoteSource,
+    own_data,
+)
 from fairpanel.kinds import Consensus
-from fairpanel.models import Estimate
+from fairpanel.models import Estimate, Fit
+from fairpanel.panel import Panel
 from fairpanel.pipeline import Pipeline, combine
 from fairpanel.result import Aggregation
-from fairpanel.studio_formats import ALL, labels_by_task, predicted_tasks
+from fairpanel.studio_formats import ALL, labels_by_task, overruled, predicted_tasks
 
 _UNUSED_ROSTER = "The roster does not change these labels. Name its attributes with --balance."
 _UNUSED_TARGET = "With --fairness none, the target does not change these labels."
@@ -34,18 +44,23 @@ def aggregate(
     ordered: bool = False,
     config: Source | None = None,
     controls: str | Sequence[str] | None = None,
+    match: Names = None,
+    columns: ColumnsSpec = None,
+    wide: Names = None,
     tasks: Source | pd.DataFrame | None = None,
     content: str | Sequence[str] | None = None,
     embeddings: Source | None = None,
     prior: str | None = None,
     max_iter: int | None = None,
     tol: float | None = None,
+    _before_fit: Callable[[VoteTable], object] = id,
 ) -> Aggregation:
     """Give each task the soft label that a panel of the chosen make-up would have given.
 
     Args:
         votes: A table of `task`, `annotator`, `label` and optionally `question`, or a Label Studio
-            export: a DataFrame, a path, or an export's list of tasks.
+            export: a DataFrame, a path, or an export's list of tasks. Several go in a list, and a
+            folder stands for its files.
         annotators: The roster: a table of `annotator` and their attributes.
         balance: The attributes to balance. Their groups get equal shares unless `target` differs.
         target: Shares such as `{"gender": {"woman": 0.6, "man": 0.4}}`, or the same as text, a
@@ -58,6 +73,9 @@ def aggregate(
         config: The labeling config of an export, as XML or a path.
         controls: The export's controls that count, or `all`. By default the tables cover those
             whose answers are classes, if there are any, and `to_label_studio` covers all.
+        match: The fields of the task data that are the same on each copy of a task.
+        columns: A table's own names for `task`, `annotator`, `label`, `question` and `time`.
+        wide: A table's columns that each hold one annotator's labels.
         tasks: A table of `task` and its data. An export brings its own.
         content: The fields of the task data whose text sets each task's prior.
         embeddings: A sentence embedding model for `content`: `default`, a name on Hugging Face, or
@@ -72,6 +90,7 @@ def aggregate(
     pipeline = Pipeline.read(annotators, balance, target, bins, method, fairness)
     learnt_from = Content(split_names(content), str(embeddings or "") or None, prior or None)
     pipeline = replace(pipeline, max_iter=max_iter, tol=tol, content=learnt_from)
+    pipeline = replace(pipeline, layout=Layout.of(match, columns, wide))
     roster, balanced = pipeline.roster, bool(pipeline.attributes)
     balances = pipeline.options.balances  # a bad method is refused before the votes are read
     classes = split_names(classes) if isinstance(classes, str) else classes
@@ -85,6 +104,7 @@ def aggregate(
         tasks=tasks,
     )
     table = read(controls=split_names(controls))
+    _before_fit(table)  # the command refuses an output that these votes cannot give
     panel, fit = pipeline.fit(table)
     if balanced and not balances:
         panel = replace(panel, warnings=(*panel.warnings, _UNUSED_TARGET))
@@ -92,7 +112,7 @@ def aggregate(
         panel = replace(panel, warnings=(*panel.warnings, _UNUSED_ROSTER))
     cut = {} if roster is None else {name: roster.bins(name) for name in panel.attributes}
     ranges = {name: each.names for name, each in cut.items() if each.edges}
-    estimates, combined = fit.label(table, panel), combine(table, panel, fit)
+    table, panel, estimates, combined = _labelled(pipeline, table, panel, fit)
 
     def predicted() -> list[dict[str, Any]]:
         if table.origin is None:
@@ -100,10 +120,29 @@ def aggregate(
         if controls or not table.origin.config.unchosen:
             return _predicted(table, estimates, combined)
         whole = read(controls=[ALL])
-        its_panel, its = pipeline.fit(whole)
-        return _predicted(whole, its.label(whole, its_panel), combine(whole, its_panel, its))
+        whole, _, its_estimates, its_combined = _labelled(pipeline, whole, *pipeline.fit(whole))
+        return _predicted(whole, its_estimates, its_combined)
 
-    return Aggregation(table, panel, estimates, fit, ranges, predicted, combined)
+    data = partial(own_data, table, tasks)
+    reviewed = table.origin.reviews if table.origin else ()
+    return Aggregation(
+        table, panel, estimates, fit, ranges, predicted, combined, data, reviewed, pipeline.stated
+    )
+
+
+def _labelled(
+    pipeline: Pipeline, table: VoteTable, panel: Panel, fit: Fit
+) -> tuple[VoteTable, Panel, list[Estimate], list[list[Consensus]]]:
+    """A connected project's reviewers overrule the votes."""
+    origin = table.origin
+    if not (origin and origin.reviews):
+        return table, panel, fit.label(table, panel), combine(table, panel, fit)
+    if origin.with_lone_reviews:
+        kept = {"origin": origin, "task_data": table.task_data, "warnings": table.warnings}
+        table = replace(origin.with_lone_reviews, **kept)
+        panel = replace(pipeline.label(table, fit)[0], warnings=panel.warnings)
+    labels = fit.label(table, panel), combine(table, panel, fit)
+    return table, panel, *overruled(table, *labels, origin.reviews)
 
 
 def _predicted(

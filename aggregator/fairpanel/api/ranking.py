@@ -9,7 +9,16 @@ from pandas.api.types import is_integer_dtype
 
 from fairpanel.base import InputError, Remedy, split_names
 from fairpanel.data import Roster, Target, VoteTable, natural_order
-from fairpanel.io import BinsSpec, Source, TargetSpec, VoteSource, read_gold
+from fairpanel.io import (
+    BinsSpec,
+    ColumnsSpec,
+    Layout,
+    Names,
+    Source,
+    TargetSpec,
+    VoteSource,
+    gold_for,
+)
 from fairpanel.panel import MakeUp, build_panel, make_up, one_vote_each
 from fairpanel.pipeline import Pipeline
 from fairpanel.ranking import (
@@ -49,6 +58,9 @@ def audit(
     target: TargetSpec | None = None,
     config: Source | None = None,
     controls: str | Sequence[str] | None = None,
+    match: Names = None,
+    columns: ColumnsSpec = None,
+    wide: Names = None,
     normalisation: str = "standardise",
     measure: str = "kl",
     search: str = "auto",
@@ -75,6 +87,7 @@ def audit(
         config: The labeling config of an export.
         controls: The export's controls that count, or `all`; by default, those whose answers are
             classes.
+        match: As for `aggregate`, like `columns` and `wide`.
         normalisation: `standardise` or `rescale`, for Δ and for reranking.
         measure: Δ by `kl`, `kendall` or `ndcg`.
         search: For the largest Δ: `auto`, `optimum`, `mdp`, `r-mdp` or `full`.
@@ -97,6 +110,7 @@ def audit(
         seed=seed,
     )
     pipeline = Pipeline.read(annotators, balance, target, None if annotators is None else bins)
+    pipeline = replace(pipeline, layout=Layout.of(match, columns, wide))
     roster, wanted = pipeline.roster, pipeline.target
     check_score(score, roster)
     chosen = split_names(controls)
@@ -105,7 +119,7 @@ def audit(
         table,
         None if roster is None else _with_ids_as_given(roster, annotators, table),
         score,
-        gold=None if gold is None else read_gold(gold),
+        gold=None if gold is None else gold_for(table, gold),
         min_votes=min_votes,
         eligible=[eligible] if isinstance(eligible, str) else eligible,
     )
@@ -136,6 +150,9 @@ class _AuditKeywords(TypedDict, total=False):
     target: TargetSpec | None
     config: Source | None
     controls: str | Sequence[str] | None
+    match: Names
+    columns: ColumnsSpec
+    wide: Names
     normalisation: str
     measure: str
     search: str

@@ -23,11 +23,16 @@ def safe_cell(value: object) -> object:
     return _PIECE.sub(lambda piece: "'" * _is_formula(piece[0]) + piece[0], text)
 
 
+def encodable(text: str) -> str:
+    """JSON can hold half a surrogate pair. UTF-8 cannot, nor can pandas beside pyarrow."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
 def clean_cell(text: str) -> str:
     """A cell without its padding, and without the marks that kept it from being a formula."""
     text = text.strip()
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFC", text.translate(_SPACES).strip(_INVISIBLE))
+        text = unicodedata.normalize("NFC", encodable(text).translate(_SPACES).strip(_INVISIBLE))
         text = unicodedata.normalize("NFKC", text) if text.isdecimal() else text  # full-width
     if text.startswith("=") and (protected := _PROTECTED.fullmatch(text)):
         return protected[1]

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
+from fairpanel.base.cells import encodable
+
 _DASHES = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212\u2019", "------'")
 _FORMATTED_ID = re.compile(r"\d+\.0|[1-9]\d{0,2}([,\s]\d{3})+")
 _MOST_LISTED = 20
@@ -35,7 +37,7 @@ def annotator_key(annotator: object) -> str:
 
 def id_key(id: object) -> str:
     """`007` is not `7`. But `1000.0` and `1,000` are `1000`, as pandas and Excel may write it."""
-    text = as_text(id).strip()
+    text = encodable(as_text(id).strip())
     if text.isdecimal() or not _FORMATTED_ID.fullmatch(text):
         return text
     return re.sub(r"\D", "", text.removesuffix(".0"))

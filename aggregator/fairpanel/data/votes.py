@@ -13,7 +13,7 @@ from fairpanel.base import Codes, Flags, Floats
 from fairpanel.data.features import TaskFeatures
 from fairpanel.data.responses import Answered, Responses
 
-_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
+_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -100,9 +100,11 @@ class VoteTable:
     has_questions: bool = False
     empty_tasks: pd.Index = field(default_factory=lambda: pd.Index([]))
     warnings: tuple[str, ...] = ()
+    classes_given: bool = False  # so that their order is the user's
     anonymous: tuple[str, ...] = ()  # the annotators that stand for votes with no author
     answered: tuple[Answered, ...] = ()  # the controls whose answers are not classes
     origin: Any = None  # a `studio_formats.Origin`, if the votes are Label Studio's
+    task_data: Mapping[Any, dict[str, Any]] = field(default_factory=dict)  # may be read on demand
     features: TaskFeatures | None = None  # a fit learns from them; labelling needs none
     prefilled: frozenset[str] = frozenset()  # tasks on which a vote began from another model's
     arrivals: pd.DataFrame | None = None  # `task` and `annotator`, in the order of voting
@@ -115,6 +117,13 @@ class VoteTable:
     @property
     def n_votes(self) -> int:
         return sum(len(part.row) for part in self.cast)
+
+    def annotations(self) -> pd.DataFrame:
+        """Each `task` and `annotator`'s code that go together, with the number of their `votes`."""
+        cast = [pd.DataFrame({"task": v.tasks[v.row], "annotator": v.annotator}) for v in self.cast]
+        if not cast:
+            return pd.DataFrame({"task": [], "annotator": [], "votes": []}, dtype=np.int64)
+        return pd.concat(cast).value_counts(sort=False).reset_index(name="votes")
 
     def without_comments(self) -> "VoteTable":
         return replace(self, answered=tuple(a for a in self.answered if not a.is_comment))
@@ -243,20 +252,21 @@ def _renumber(codes: Codes, size: int) -> tuple[Codes, Codes]:
 def _codes(column: pd.Series) -> tuple[Codes, pd.Index]:
     """Codes in the values' natural order, so that the order of the input's rows leaves no trace."""
     codes, found = pd.factorize(column)
-    values = pd.Index(np.asarray(found))
+    if isinstance(found, pd.CategoricalIndex) and found.categories.dtype == "str":
+        values = found.categories[found.codes]  # without making Python's strings of them
+    else:
+        values = pd.Index(np.asarray(found))
     numeric = pd.api.types.is_numeric_dtype(values)
-    order = values.argsort() if numeric else _natural_argsort(list(map(str, values.tolist())))
+    order = values.argsort() if numeric else _natural_argsort(values)
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order))
     return rank[codes], values[order]
 
 
-def _natural_argsort(texts: list[str]) -> NDArray[np.intp]:
+def _natural_argsort(values: pd.Index) -> NDArray[np.intp]:
     """The order that `natural_order` gives, without building a key for each of a million ids."""
-    is_number = _NUMBER.fullmatch
-    size = np.array([float(text) if is_number(text) else np.inf for text in texts])
-    order = size.argsort()
-    if (size[order[1:]] == size[order[:-1]]).any():
-        by_text = np.array(sorted(range(len(texts)), key=texts.__getitem__), np.intp)
-        order = by_text[size[by_text].argsort(kind="stable")]
-    return order
+    texts = values if values.dtype == "str" else pd.Index(list(map(str, values)), dtype="str")
+    is_number, size = texts.str.fullmatch(_NUMBER.pattern), np.full(len(texts), np.inf)
+    size[is_number] = texts[is_number].astype(float)
+    by_text = texts.argsort()
+    return by_text[size[by_text].argsort(kind="stable")]

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairpanel.base import InputError, listed, shown
+from fairpanel.base import InputError, id_key, listed, shown
 from fairpanel.content import Content, field_of, with_features
 from fairpanel.data import VoteTable
 from fairpanel.io.files import Source
@@ -23,10 +23,10 @@ def with_content(
         table = replace(table, warnings=(*table.warnings, _UNUSED_EMBEDDINGS))
     if not content:
         return table
-    if table.origin is None and tasks is None:
+    if not table.task_data and tasks is None:
         raise InputError("A table of votes does not hold the tasks' data. Give it with --tasks.")
     sources = table.origin.tasks if table.origin else ()
-    data: dict[str, dict[str, Any]] = {each.key: each.data for each in sources}
+    data = {id_key(task): own for task, own in table.task_data.items()}
     for task, more in read_task_data(tasks).items() if tasks is not None else ():
         data[task] = data.get(task, {}) | more
     predicted = {}

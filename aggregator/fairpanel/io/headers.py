@@ -1,10 +1,11 @@
 """Finding the columns that a reader needs, however they are spelt."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 
 import pandas as pd
 
-from fairpanel.base import InputError, column_key, listed, shown
+from fairpanel.base import InputError, column_key, fold, listed, shown
 
 # Our name for a column -> other names that it goes by, the likeliest first.
 Columns = Mapping[str, Sequence[str]]
@@ -14,7 +15,13 @@ ANNOTATOR = (
     *("annotator_id", "worker", "worker_id", "rater", "rater_id", "completed_by"),
     *("annotator_email", "email", "email_address", "user", "user_id"),
 )
+FIRST_COLUMN = "#1"  # for one with no name, as pandas and R write their index
 LABEL = ("vote", "answer", "choice", "rating")
+
+
+class MissingColumnsError(InputError):
+    header: Sequence[Hashable] = ()
+    absent: Sequence[str] = ()
 
 
 def locate(header: Sequence[Hashable], columns: Columns) -> dict[str, int]:
@@ -22,10 +29,35 @@ def locate(header: Sequence[Hashable], columns: Columns) -> dict[str, int]:
     keys = [column_key(cell) for cell in header]
     found = {}
     for column, others in columns.items():
-        present = [key for key in map(column_key, (column, *others)) if key in keys]
-        if present:
-            found[column] = keys.index(present[0])
+        fitting = (at for name in (column, *others) for at in _fitting(header, keys, name))
+        if (at := next(fitting, None)) is not None:
+            found[column] = at
     return found
+
+
+def positions(
+    header: Sequence[Hashable], names: Sequence[Hashable], name: str, *, exact: bool = True
+) -> list[int]:
+    """Of columns that a user named. If `exact`, a name's own spelling beats its lookalikes."""
+    keys, found = [column_key(cell) for cell in header], []
+    for typed in map(str, names):
+        same = [at for at, cell in enumerate(header) if exact and str(cell) == typed]
+        fitting = same or _fitting(header, keys, typed)
+        if not fitting:
+            raise missing_columns(name, header, {typed: ()})
+        if len(fitting) > 1 and (same or "*" not in typed):
+            raise InputError(f"{name} has two columns named {shown(typed)}. Remove one.")
+        found += fitting
+    return found
+
+
+def _fitting(header: Sequence[Hashable], keys: list[str], name: str) -> list[int]:
+    """A star in the name stands for any text."""
+    if "*" in name:
+        pattern = re.compile(".*".join(map(re.escape, fold(name).split("*", 2))))
+        return [at for at, cell in enumerate(header) if pattern.fullmatch(fold(cell))]
+    key = column_key(name)
+    return [at for at, each in enumerate(keys) if each == key]
 
 
 def name_columns(frame: pd.DataFrame, expect: Columns, name: str) -> pd.DataFrame:
@@ -41,9 +73,11 @@ def name_columns(frame: pd.DataFrame, expect: Columns, name: str) -> pd.DataFram
     return frame.set_axis(header, axis="columns")
 
 
-def missing_columns(name: str, header: Sequence[Hashable], expect: Columns) -> InputError:
+def missing_columns(name: str, header: Sequence[Hashable], expect: Columns) -> MissingColumnsError:
     absent = [column for column in expect if column not in locate(header, expect)]
-    return InputError(
+    error = MissingColumnsError(
         f"{name} has no column {' or '.join(map(shown, absent))}. It needs a header row with "
         f"{listed(expect)}, and has {listed(cell for cell in header if cell != '')}."
     )
+    error.header, error.absent = header, absent
+    return error

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairpanel.base import Floats, InputError, as_text, read_numbers, shown
+from fairpanel.io.ids import place
 
 _SHORT_DATE = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d{2})\b,?")
 _DAY_FIRST, _MONTH_FIRST = r"\3/\1/\4", r"\1/\3/\4"  # both give month/day/year
@@ -26,7 +27,7 @@ def without_superseded(votes: pd.DataFrame, times: pd.Series, name: str) -> pd.D
         moments = _moments(texts, order)
         for at in np.flatnonzero(np.isnan(moments))[:1]:
             raise InputError(
-                f"{name}, row {votes.index[rows.index[at]]}: this annotator voted twice on the "
+                f"{place(name, votes.index, rows.index[at])}: this annotator voted twice on the "
                 f"task, and the time {shown(texts[at])} does not say which vote is the later. "
                 "Write it like 2025-01-31 14:30, or remove one of the rows."
             )
@@ -34,7 +35,7 @@ def without_superseded(votes: pd.DataFrame, times: pd.Series, name: str) -> pd.D
         losers.append(ordered.index[ordered.duplicated(keys, keep="last")])
     for at in losers[0].symmetric_difference(losers[-1])[:1]:
         raise InputError(
-            f"{name}, row {votes.index[at]}: this annotator voted twice on the task, and "
+            f"{place(name, votes.index, at)}: this annotator voted twice on the task, and "
             f"{shown(times.iloc[at])} may have the day or the month first. Write the dates like "
             "2025-01-31, or remove one of the rows."
         )

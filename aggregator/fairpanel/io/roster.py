@@ -23,10 +23,13 @@ from fairpanel.base import (
 from fairpanel.data import Roster
 from fairpanel.io.files import Source, open_file
 from fairpanel.io.headers import ANNOTATOR, locate, name_columns
-from fairpanel.io.tables import read_table, text_cells
+from fairpanel.io.ids import check_intact
+from fairpanel.io.platforms import PROLIFIC, is_prolific, prolific_roster
+from fairpanel.io.tables import find_table, text_cells
 
-_COLUMNS = {"annotator": (*ANNOTATOR, "id")}
+_COLUMNS = {"annotator": (*ANNOTATOR, "id", "participant_id", "prolific_pid")}
 _NO_VALUE = {"", "n/a", "<na>", "nan", "null", "\\n", "-", "--", "?", *map(fold, ERROR_VALUES)}
+_NO_VALUE |= {"consent_revoked", "consent revoked", "data_expired", "data expired"}  # Prolific's
 # As mail programs copy it: `Name <address>`, or `mailto:address`.
 _ADDRESS = re.compile(r"(?:[^<>]*<|mailto:)([^<>\s@]+@[^<>\s]+)>?", re.IGNORECASE)
 _SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
@@ -39,14 +42,22 @@ def read_roster(source: Source | pd.DataFrame | Roster, *, name: str | None = No
         name = name or "the roster"
         return _roster(_from_frame(source, name), name)
     file = open_file(source, name, MAX_SMALL_FILE_BYTES)
-    return _roster(read_table(file, expect=_COLUMNS), file.name)
+    return _roster(
+        _named(find_table(file, _COLUMNS, PROLIFIC).astype(object), file.name), file.name
+    )
+
+
+def _named(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    if is_prolific(list(table.columns)):
+        return prolific_roster(table, name)
+    return name_columns(table, _COLUMNS, name)
 
 
 def _from_frame(frame: pd.DataFrame, name: str) -> pd.DataFrame:
     check_limit(frame.shape[1], MAX_COLUMNS, f"{name} has too many columns")
     if not locate(list(frame.columns), _COLUMNS) and locate(frame.index.names, _COLUMNS):
         frame = frame.reset_index()
-    cells = name_columns(text_cells(frame), _COLUMNS, name)
+    cells = _named(text_cells(frame), name)
     return cells[(cells != "").any(axis="columns")]
 
 
@@ -77,6 +88,7 @@ def _check(table: pd.DataFrame, name: str) -> None:
         raise InputError(
             f"{name}, row {row}: the annotator is empty. Fill it in or remove the row."
         )
+    check_intact(table["annotator"], name)
 
 
 def _spellings(texts: list[str], mark: str | None) -> dict[str, str]:

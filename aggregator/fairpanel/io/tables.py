@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from fairpanel.base import (
     shown,
 )
 from fairpanel.io.files import File
-from fairpanel.io.headers import Columns, locate, missing_columns, name_columns
+from fairpanel.io.headers import FIRST_COLUMN, Columns, locate, missing_columns, name_columns
 from fairpanel.io.workbook import read_sheets
 
 _DELIMITERS = ",;\t|"
@@ -41,6 +42,9 @@ class _Header:
         return self.found, sum(map(bool, self.cells)) > 1
 
 
+_Finder = Callable[[Iterable[Sequence[str]]], _Header]
+
+
 def read_table(file: File, expect: Columns) -> pd.DataFrame:
     """The rows under the header, indexed by their number in the file. An empty cell is "".
 
@@ -50,12 +54,13 @@ def read_table(file: File, expect: Columns) -> pd.DataFrame:
     return name_columns(find_table(file, expect).astype(object), expect, file.name)
 
 
-def find_table(file: File, *layouts: Columns) -> pd.DataFrame:
+def find_table(file: File, *layouts: Columns, headless: bool = False) -> pd.DataFrame:
     """The table that has the columns of one of the layouts, under the file's own names.
 
     The columns are categorical, so that the cells of a large table are hashed only once.
     """
-    grid, header = (_read_workbook if file.is_workbook else _read_text)(file, layouts)
+    find = partial(_numbered if headless else _find_header, layouts=layouts)
+    grid, header = (_read_workbook if file.is_workbook else _read_text)(file, find, layouts[0])
     table = _body(grid, header, file.name)
     table.attrs = grid.attrs
     return table
@@ -67,26 +72,26 @@ def text_cells(frame: pd.DataFrame) -> pd.DataFrame:
     return cells.set_axis(range(1, len(frame) + 1)).rename(columns=lambda c: str(c).strip())
 
 
-def _read_workbook(file: File, layouts: Sequence[Columns]) -> tuple[pd.DataFrame, _Header]:
+def _read_workbook(file: File, find: _Finder, expect: Columns) -> tuple[pd.DataFrame, _Header]:
     """The first sheet that has the columns."""
     headers = []
     for rows in read_sheets(file):
-        headers.append(_find_header(rows, layouts))
+        headers.append(find(rows))
         if headers[-1].found == 1:
             return pd.DataFrame(rows, dtype=object), headers[-1]
-    raise _no_header(file.name, max(headers, key=lambda h: h.rank, default=None), layouts[0])
+    raise _no_header(file.name, max(headers, key=lambda h: h.rank, default=None), expect)
 
 
-def _read_text(file: File, layouts: Sequence[Columns]) -> tuple[pd.DataFrame, _Header]:
+def _read_text(file: File, find: _Finder, expect: Columns) -> tuple[pd.DataFrame, _Header]:
     head = file.text[:_HEAD_CHARACTERS]
     stated = re.match(r'"?sep=(.)"?[,;\t]*[\r\n]', head, re.IGNORECASE)
     heads = {mark: list(_head_rows(head, mark)) for mark in (stated[1] if stated else _DELIMITERS)}
     if stated:
         heads[stated[1]][0] = []
-    headers = {mark: _find_header(rows, layouts) for mark, rows in heads.items()}
+    headers = {mark: find(rows) for mark, rows in heads.items()}
     mark = max(headers, key=lambda m: (headers[m].rank, -headers[m].at, len(headers[m].cells)))
     if headers[mark].found < 1:
-        raise _no_header(file.name, headers[mark], layouts[0])
+        raise _no_header(file.name, headers[mark], expect)
     grid = _parse(file, mark, max(map(len, heads[mark])))
     grid.attrs["decimal_mark"] = "," if mark == ";" else None
     return grid, headers[mark]
@@ -102,9 +107,19 @@ def _find_header(rows: Iterable[Sequence[str]], layouts: Sequence[Columns]) -> _
     for at, row in enumerate(islice(rows, MAX_ROWS_ABOVE_HEADER + 1)):
         cells = [clean_cell(cell) for cell in row[: MAX_COLUMNS + 1]]
         if any(cells):
+            if not cells[0] and any(
+                FIRST_COLUMN in chain(*each.values(), each) for each in layouts
+            ):
+                cells[0] = FIRST_COLUMN
             found = max(len(locate(cells, each)) / len(each) for each in layouts)
             headers.append(_Header(cells, at, found))
     return max(headers, key=lambda header: header.rank, default=_Header([], 0, -1))
+
+
+def _numbered(rows: Iterable[Sequence[str]], layouts: Sequence[Columns]) -> _Header:
+    width = max(map(len, islice(rows, MAX_ROWS_ABOVE_HEADER)), default=0)
+    cells = [f"#{number}" for number in range(1, min(width, MAX_COLUMNS + 1) + 1)]
+    return _Header(cells, -1, len(locate(cells, layouts[0])) / len(layouts[0]))
 
 
 def _no_header(name: str, closest: _Header | None, expect: Columns) -> InputError:

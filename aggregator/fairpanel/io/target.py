@@ -18,8 +18,9 @@ from fairpanel.base import (
     shown,
 )
 from fairpanel.data import Target
-from fairpanel.io.files import File, open_file, parse_json
+from fairpanel.io.files import File, open_file
 from fairpanel.io.headers import locate, name_columns
+from fairpanel.io.json_text import parse_json
 from fairpanel.io.shares import Entry, build_target
 from fairpanel.io.tables import read_table, text_cells
 

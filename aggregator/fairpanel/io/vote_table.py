@@ -1,7 +1,7 @@
 """From a table of task, annotator and label to coded votes."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,14 +9,12 @@ import numpy as np
 import pandas as pd
 
 from fairpanel.base import (
-    ERROR_VALUES,
     MAX_CLASSES,
     InputError,
     annotator_key,
     as_text,
     check_limit,
     counted,
-    fold,
     id_key,
     listed,
     number_text,
@@ -25,42 +23,44 @@ from fairpanel.base import (
     shown,
 )
 from fairpanel.data import Scale, Votes, VoteTable, encode
+from fairpanel.io.ids import check_intact, first_place, place
 from fairpanel.io.repeats import without_superseded
+from fairpanel.io.strays import blanks, lookalikes
+from fairpanel.io.vote_rows import Rows
 
 _Respell = Callable[[list[Any]], list[Any]]
 
-# What a spreadsheet leaves of a failed look-up, or of a long id. Either merges different ids.
-_DAMAGED_ID = re.compile(
-    rf"\n(\d(?:[.,]\d+)?E\+[1-9]\d|{'|'.join(map(re.escape, ERROR_VALUES))})\n"
-)
+_FLOAT = re.compile(r"-?\d+\.0")
 
 
-def code_votes(
-    frame: pd.DataFrame,
-    name: str,
-    classes: Sequence[Hashable] | None,
-    ordered: bool,
-    times: pd.Series | None,
-) -> VoteTable:
+def code_votes(rows: Rows, classes: Sequence[Hashable] | None, ordered: bool) -> VoteTable:
     """Ids and labels keep their types. Numeric columns are neither copied nor converted."""
-    columns = {column: _tidy(frame[column], name) for column in frame.columns}
+    frame, name, times = rows.votes, rows.name, rows.votes.get("time")
+    columns = {str(column): _tidy(frame[column], name) for column in frame if column != "time"}
     for ids in (columns["task"], columns["annotator"]):
         _check_complete(ids, columns["label"], name)
         check_intact(ids, name)
-    warnings: list[str] = []
+    warnings = list(rows.warnings)
     if ordered:
         columns["label"] = _ratings(columns["label"], name, frame.attrs.get("decimal_mark"))
+    else:
+        columns["label"] = _whole_numbers(columns["label"], warnings)
     if classes is not None:
         classes = _named_classes(classes, columns["label"], ordered)
-        columns["label"], warnings = _within(columns["label"], classes)
+        columns["label"] = _within(columns["label"], classes, warnings)
     tidy = pd.DataFrame(columns, copy=False)
     table = _encoded(tidy)
     repeats = int(columns["label"].count()) - table.n_votes
     if repeats and times is not None and (times.notna() & (times != "")).any():
         table = _encoded(without_superseded(tidy, times, name))
-    warnings += _repeats(repeats) + _lookalikes(table)
-    parts = tuple(_on_scale(votes, classes, ordered) for votes in table.parts)
-    return replace(table, parts=parts, warnings=tuple(warnings))
+    warnings += _repeats(repeats) + lookalikes(table) + (blanks(table) if classes is None else [])
+    return replace(
+        table,
+        parts=tuple(_on_scale(votes, classes, ordered) for votes in table.parts),
+        warnings=tuple(warnings),
+        classes_given=classes is not None,
+        task_data=rows.data and {t: rows.data.get(id_key(t), {}) for t in tidy["task"].unique()},
+    )
 
 
 def _encoded(votes: pd.DataFrame) -> VoteTable:
@@ -74,7 +74,7 @@ def _tidy(column: pd.Series, name: str) -> pd.Series:
         return column
     respell = {"annotator": _people, "task": _ids}.get(str(column.name), _without_blanks)
     try:
-        return _respell(column, respell)
+        return _respell(column, respell, only_odd=True)
     except TypeError:
         raise InputError(
             f"The column {column.name} of {name} holds lists or other compound values. "
@@ -82,14 +82,25 @@ def _tidy(column: pd.Series, name: str) -> pd.Series:
         ) from None
 
 
-def _respell(column: pd.Series, respell: _Respell) -> pd.Series:
+def _respell(column: pd.Series, respell: _Respell, *, only_odd: bool = False) -> pd.Series:
     """Change the distinct values. The result is categorical, so that text is hashed only once."""
-    is_text = pd.api.types.is_string_dtype(column.dtype)
-    codes, found = pd.factorize(np.asarray(column) if is_text else column)
-    new, values = pd.factorize(pd.Series(respell([*found.tolist(), None]), dtype=object))
-    dtype = pd.CategoricalDtype(values.infer_objects())
-    coded = pd.Categorical.from_codes(new.astype(np.int32)[codes], dtype=dtype)
+    codes, values = pd.factorize(column)
+    if isinstance(values, pd.CategoricalIndex):
+        values = values.astype(values.categories.dtype)
+    if not (only_odd and _is_plain(values := values.infer_objects())):
+        new, values = pd.factorize(pd.Series(respell([*values.tolist(), None]), dtype=object))
+        codes, values = new.astype(np.int32)[codes], values.infer_objects()
+    coded = pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(values))
     return pd.Series(coded, column.index, name=column.name, copy=False)
+
+
+def _is_plain(values: pd.Index) -> bool:
+    """Whether it is all text that needs no second look, which for a million ids takes long."""
+    if values.dtype != "str":
+        return False
+    rest = values[~(values.str.slice(0, 1).str.isalpha() | values.str.isdecimal())]
+    is_odd = rest.str.fullmatch(r"[^A-Za-z]*|\d.*\s")
+    return not (is_odd.any() or values.str.contains("@", regex=False).any())
 
 
 def _without_blanks(values: list[Any]) -> list[Any]:
@@ -117,20 +128,20 @@ def _check_complete(ids: pd.Series, labels: pd.Series, name: str) -> None:
     lacking = ids.isna().to_numpy() & labels.notna().to_numpy()
     if lacking.any():
         raise InputError(
-            f"{name}, row {ids.index[int(lacking.argmax())]}: the vote has no {ids.name}. "
+            f"{place(name, ids.index, int(lacking.argmax()))}: the vote has no {ids.name}. "
             "Fill it in or remove the row."
         )
 
 
-def check_intact(ids: pd.Series, name: str) -> None:
-    if not isinstance(ids.dtype, pd.CategoricalDtype) or ids.cat.categories.dtype != "str":
-        return
-    if damaged := _DAMAGED_ID.search("\n".join(["", *ids.cat.categories.tolist(), ""])):
-        raise InputError(
-            f"{name}, row {(ids == damaged[1]).idxmax()}: the {ids.name} {shown(damaged[1])} "
-            "looks like an id that a spreadsheet has damaged. Restore the ids, and format their "
-            "column as text."
-        )
+def _whole_numbers(labels: pd.Series, warnings: list[str]) -> pd.Series:
+    """pandas writes `1.0` in a column that has a gap, and `1` in one that has none."""
+    found = labels.cat.categories.tolist() if labels.dtype == "category" else []
+    plain = {each: each[:-2] for each in found if isinstance(each, str) and _FLOAT.fullmatch(each)}
+    if not set(plain.values()) & set(found):
+        return labels
+    votes = counted(int(labels.isin(plain).sum()), "vote")
+    warnings.append(f"Read {listed(plain, 5)} as {listed(plain.values(), 5)}, on {votes}.")
+    return _respell(labels, lambda values: [plain.get(value, value) for value in values])
 
 
 def _ratings(labels: pd.Series, name: str, mark: str | None) -> pd.Series:
@@ -141,7 +152,7 @@ def _ratings(labels: pd.Series, name: str, mark: str | None) -> pd.Series:
     for label in found:
         if str(label) not in numbers:
             raise InputError(
-                f"{name}, row {(labels == label).idxmax()}: the label {shown(label)} is not a "
+                f"{first_place(name, labels == label)}: the label {shown(label)} is not a "
                 "number, as --ordered needs."
             )
     if pd.api.types.is_numeric_dtype(labels):
@@ -164,15 +175,15 @@ def _named_classes(classes: Sequence[Hashable], labels: pd.Series, ordered: bool
     return list(dict.fromkeys(named))
 
 
-def _within(labels: pd.Series, classes: Sequence[Hashable]) -> tuple[pd.Series, list[str]]:
+def _within(labels: pd.Series, classes: Sequence[Hashable], warnings: list[str]) -> pd.Series:
     outside = labels.notna() & ~labels.isin(classes)
     if not outside.any():
-        return labels, []
-    warning = (
+        return labels
+    warnings.append(
         f"Left out {counted(int(outside.sum()), 'vote')} for labels that are not among the "
         f"classes: {listed(labels[outside].unique())}."
     )
-    return labels.astype("category").mask(outside), [warning]
+    return labels.astype("category").mask(outside)
 
 
 def _on_scale(votes: Votes, classes: Sequence[Hashable] | None, ordered: bool) -> Votes:
@@ -188,29 +199,3 @@ def _on_scale(votes: Votes, classes: Sequence[Hashable] | None, ordered: bool) -
 def _repeats(count: int) -> list[str]:
     warning = f"Left out {counted(count, 'vote')} that a later one by the same annotator replaces."
     return [warning] if count else []
-
-
-def _lookalikes(table: VoteTable) -> list[str]:
-    names = table.annotators if table.annotators.dtype == "str" else ()
-    found = {
-        "labels": [each for part in table.parts for each in _alike(part.scale.classes, _meaning)],
-        "questions": _alike((part.scale.key for part in table.parts), fold),
-        "annotators": _alike(names, str.casefold),
-    }
-    return [
-        f"These {what} look alike, but count as different ones: {listed(dict.fromkeys(alike))}."
-        for what, alike in found.items()
-        if alike
-    ]
-
-
-def _alike(values: Iterable[Any], key: Callable[[Any], object]) -> list[Any]:
-    spellings: dict[object, list[Any]] = {}
-    for each in values:
-        spellings.setdefault(key(each), []).append(each)
-    return [each for same in spellings.values() if len(same) > 1 for each in same]
-
-
-def _meaning(label: Hashable) -> object:
-    number = plain_number(str(label))
-    return fold(label) if np.isnan(number) else number

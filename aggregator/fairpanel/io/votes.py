@@ -1,34 +1,30 @@
-"""Reading votes and gold labels."""
+"""Reading votes, from tables or from exports."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
-
-import pandas as pd
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import TypeVar
 
 from fairpanel.base import (
     MAX_CLASSES,
-    MAX_COLUMNS,
     MAX_SMALL_FILE_BYTES,
     MAX_TABLE_CELLS,
     InputError,
     check_limit,
-    clean_cell,
-    shown,
+    listed,
 )
 from fairpanel.data import VoteTable
 from fairpanel.io.files import Source, open_file
-from fairpanel.io.headers import ANNOTATOR, LABEL, TASK, Columns, locate, name_columns
-from fairpanel.io.tables import find_table, read_table
-from fairpanel.io.vote_table import check_intact, code_votes
-from fairpanel.studio_formats import ALL, ROW_KEYS, is_export, parse_config, read_export
+from fairpanel.io.headers import locate
+from fairpanel.io.layout import FILE, VOTES, Layout
+from fairpanel.io.platforms import Platform, batch_rows, platform_of
+from fairpanel.io.sources import Sources, Table, VoteSource
+from fairpanel.io.vote_rows import Rows, rows_of, stack_frames, stacked
+from fairpanel.io.vote_table import code_votes
+from fairpanel.studio_formats import ALL, Export, LabelConfig, parse_config, read_exports
 
-VoteSource = Source | pd.DataFrame | list[Any]
-
-_VOTES = {"task": TASK, "annotator": ANNOTATOR, "label": LABEL}
-_GOLD = {"task": TASK, "label": ("gold", "gold_label", "true_label", "truth", *LABEL)}
-_EXPORT: Columns = dict.fromkeys(sorted(ROW_KEYS), ())
-_QUESTION: Columns = {"question": ()}
-_TIME: Columns = {"time": ("updated_at", "submitted_at", "created_at", "timestamp")}
+_Opened = TypeVar("_Opened", Table, Export)
+_AS_IT_IS = Layout()
 
 
 def read_votes(
@@ -40,102 +36,80 @@ def read_votes(
     ordered: bool = False,
     known: Iterable[Hashable] = (),
     name: str | None = None,
+    layout: Layout = _AS_IT_IS,
 ) -> VoteTable:
-    """A vote table or a Label Studio export. `config` is the export's XML, or a path to it.
+    """Vote tables or Label Studio exports. `config` is the exports' XML, or a path to it.
 
     Where an export has both e-mails and user ids, those that match the `known` annotators are used.
     """
-    records, name = _load(source, name)
-    if _is_export(records):
-        if classes is not None or ordered:
-            raise InputError(
-                f"{name} is a Label Studio export, so its classes and ratings come from the "
-                "labeling config. Give --config, and leave out --classes and --ordered."
-            )
-        table = _read_export(records, config, controls, known, name)
+    sources = Sources.of(source, layout, name)
+    opened = iter(sources)
+    if (first := next(opened, None)) is None:
+        raise InputError(f"There are no votes in {sources.name}.")
+    if isinstance(first, Export):
+        _check_export_options(first.name, classes is not None or ordered, layout)
+        exports, parsed = _like(first, opened), _config(config)
+        table = read_exports(exports, parsed, controls=controls, known=known, match=layout.match)
     elif config is not None or set(controls) - {ALL}:
         option = "--controls" if config is None else "--config"
-        raise InputError(f"{name} is not a Label Studio export. Leave out {option}.")
+        raise InputError(f"{first.name} is not a Label Studio export. Leave out {option}.")
     else:
-        frame = _as_frame(records, name)
-        votes = _select(frame, _VOTES, name)
-        table = code_votes(votes, name, classes, ordered, _times(frame))
-    _check(table, name)
-    return table
+        table = code_votes(
+            _rows(list(_like(first, opened)), sources.name, layout), classes, ordered
+        )
+    _check(table, sources.name)
+    alone = _lone_votes(table, layout, is_several=len(sources) > 1)
+    return replace(table, warnings=(*sources.warnings, *table.warnings, *alone))
 
 
-def read_gold(source: Source | pd.DataFrame) -> pd.DataFrame:
-    """`task`, `label` and, if given, `question`, for the tasks that have a gold label."""
-    if isinstance(source, pd.DataFrame):
-        name, frame = "the gold table", source
-    else:
-        file = open_file(source)
-        name, frame = file.name, read_table(file, expect=_GOLD)
-    gold = _select(frame, _GOLD, name)
-    gold = gold[gold["label"].notna() & (gold["label"] != "")].drop_duplicates()
-    _check_gold(gold, name)
-    return gold.reset_index(drop=True).infer_objects()
+def _like(first: _Opened, others: Iterator[Table | Export]) -> Iterator[_Opened]:
+    for each in chain([first], others):
+        if not isinstance(each, type(first)):
+            export, table = (first, each) if isinstance(first, Export) else (each, first)
+            raise InputError(
+                f"{export.name} is a Label Studio export, and {table.name} is a table of votes. "
+                "Give files of one kind."
+            )
+        yield each
 
 
-def _load(source: VoteSource, name: str | None) -> tuple[pd.DataFrame | list[Any], str]:
-    if isinstance(source, pd.DataFrame | list):
-        return source, name or "the table of votes"
-    file = open_file(source, name)
-    if not file.is_json:
-        table = find_table(file, _VOTES, _EXPORT)
-        exported = len(locate(list(table.columns), _EXPORT)) == len(_EXPORT)
-        return name_columns(table, _EXPORT, file.name) if exported else table, file.name
-    loaded = file.json()
-    return loaded if isinstance(loaded, list) else [loaded], file.name
+def _check_export_options(name: str, has_classes: bool, layout: Layout) -> None:
+    if has_classes:
+        raise InputError(
+            f"{name} is a Label Studio export, so its classes and ratings come from the "
+            "labeling config. Give --config, and leave out --classes and --ordered."
+        )
+    if layout.is_for_tables:
+        raise InputError(
+            f"{name} has Label Studio's tasks, and no columns. Leave out --columns and --wide. "
+            "--match names a field that identifies the task, and --controls those that count."
+        )
 
 
-def _is_export(records: pd.DataFrame | list[Any]) -> bool:
-    if isinstance(records, pd.DataFrame):
-        return is_export(records.columns)
-    return any(isinstance(record, dict) and is_export(record) for record in records)
-
-
-def _read_export(
-    records: pd.DataFrame | list[Any],
-    config: Source | None,
-    controls: Sequence[str],
-    known: Iterable[Hashable],
-    name: str,
-) -> VoteTable:
+def _config(config: Source | None) -> LabelConfig | None:
     if config is not None and not (isinstance(config, str) and config.lstrip().startswith("<")):
         config = open_file(config, limit=MAX_SMALL_FILE_BYTES).text
-    parsed = None if config is None else parse_config(config)
-    try:
-        return read_export(records, parsed, controls=controls, known=known)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
+    return None if config is None else parse_config(config)
 
 
-def _as_frame(records: pd.DataFrame | list[Any], name: str) -> pd.DataFrame:
-    if isinstance(records, pd.DataFrame):
-        return records
-    if not records:
-        raise InputError(f"There are no votes in {name}.")
-    if not all(isinstance(record, dict) for record in records):
-        raise InputError(f"Each entry of {name} must be an object: a vote, or an exported task.")
-    keys = {key for record in records for key in record}
-    check_limit(len(keys), MAX_COLUMNS, f"{name} has too many different keys")
-    frame = pd.DataFrame(records, pd.RangeIndex(1, len(records) + 1), dtype=object)
-    cleaned = frame.map(lambda cell: clean_cell(cell) if isinstance(cell, str) else cell)
-    return cleaned.astype(object)
+def _rows(tables: list[Table], name: str, layout: Layout) -> Rows:
+    """One platform's batches are read as one, so that all have the same questions."""
+    platforms = [_platform(table, layout) for table in tables]
+    if len(tables) > 1 and platforms[0] and platforms.count(platforms[0]) == len(tables):
+        names, frames = zip(*tables, strict=True)
+        if all(frame.columns.is_unique for frame in frames):
+            return batch_rows(stack_frames(frames, names), name, platforms[0], layout)
+    every = [
+        batch_rows(frame, own, platform, layout) if platform else rows_of(frame, own, layout)
+        for (own, frame), platform in zip(tables, platforms, strict=True)
+    ]
+    return stacked(every)
 
 
-def _times(frame: pd.DataFrame) -> pd.Series | None:
-    found = locate(list(frame.columns), _TIME)
-    return frame.iloc[:, found["time"]] if found else None
-
-
-def _select(frame: pd.DataFrame, columns: Columns, name: str) -> pd.DataFrame:
-    if len(locate(list(frame.columns), columns)) < len(columns) and any(frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-    if locate(list(frame.columns), _QUESTION):
-        columns = {**columns, **_QUESTION}
-    return name_columns(frame, columns, name)[list(columns)]
+def _platform(table: Table, layout: Layout) -> Platform | None:
+    header = list(table.frame.columns)
+    is_plain = layout.wide or len(locate(header, VOTES)) == len(VOTES)
+    return None if is_plain else platform_of(header)
 
 
 def _check(table: VoteTable, name: str) -> None:
@@ -148,16 +122,16 @@ def _check(table: VoteTable, name: str) -> None:
     check_limit(cells, MAX_TABLE_CELLS, f"There are too many tasks × classes in {name}", advice)
 
 
-def _check_gold(gold: pd.DataFrame, name: str) -> None:
-    if gold.empty:
-        raise InputError(f"There are no gold labels in {name}.")
-    for row in gold.index[gold["task"].isna() | (gold["task"] == "")][:1]:
-        raise InputError(f"{name}, row {row}: the task is empty.")
-    check_intact(gold["task"].astype("str").astype("category"), name)
-    keys = gold.drop(columns="label")
-    for at in keys.duplicated().to_numpy().nonzero()[0][:1]:
-        first = (keys == keys.iloc[at]).all(axis="columns").to_numpy().argmax()
-        raise InputError(
-            f"{name}, rows {gold.index[first]} and {gold.index[at]}: the task "
-            f"{shown(gold['task'].iloc[at])} has two different gold labels. Keep one."
+def _lone_votes(table: VoteTable, layout: Layout, *, is_several: bool) -> list[str]:
+    """One vote on every task mostly means that the tasks or the people were not told apart."""
+    if table.n_votes < 2 or any(len(part.row) > part.n_rows for part in table.cast):
+        return []
+    warning = "No task has two votes, so each label is one person's."
+    if len(table.annotators) == 1 and is_several and not layout.by_file:
+        warning += f" If each file is another person's, give --columns annotator={FILE}."
+    if not layout.match and (fields := next(iter(table.task_data.values()), {})):
+        warning += (
+            " If each annotator had their own copy of the tasks, join those with --match FIELD. "
+            f"The fields are {listed(fields)}."
         )
+    return [warning]

@@ -4,7 +4,7 @@ A new kind is a subclass of `Control` in a file of its own, and its name in `reg
 """
 
 from fairpanel.kinds.categorical import NO, YES
-from fairpanel.kinds.choice_lists import as_list, json_text
+from fairpanel.kinds.choice_lists import as_list, json_text, look_up
 from fairpanel.kinds.control import (
     Answer,
     Condition,
@@ -17,11 +17,15 @@ from fairpanel.kinds.control import (
     is_region,
     split_question,
 )
+from fairpanel.kinds.pairwise import Pairwise
+from fairpanel.kinds.ranker import Ranker
+from fairpanel.kinds.regions import ImageRegions, Regions, TextSpans
 from fairpanel.kinds.registry import KINDS, kind_of, structured_kinds
 from fairpanel.kinds.structured import Consensus, Reviewed, Structured
 
 __all__ = [
-    "KINDS", "NO", "YES", "Answer", "Condition", "Consensus", "Control", "Given", "Item", "Options",
-    "Reviewed", "SoftLabel", "Structured", "as_list", "is_on", "is_region", "json_text", "kind_of",
+    "KINDS", "NO", "YES", "Answer", "Condition", "Consensus", "Control", "Given", "ImageRegions",
+    "Item", "Options", "Pairwise", "Ranker", "Regions", "Reviewed", "SoftLabel", "Structured",
+    "TextSpans", "as_list", "is_on", "is_region", "json_text", "kind_of", "look_up",
     "split_question", "structured_kinds",
 ]  # fmt: skip

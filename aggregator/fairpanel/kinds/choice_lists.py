@@ -7,6 +7,8 @@ from typing import Any
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
+from fairpanel.base import encodable
+
 ChoicePath = tuple[str, ...]
 
 _SEPARATOR = " > "
@@ -81,7 +83,7 @@ def as_list(value: Any) -> list[Any]:
 
 def json_text(value: Any) -> str:
     """A JSON string or number as text, and anything else as empty."""
-    return str(value) if isinstance(value, (str, int, float)) else ""
+    return encodable(str(value)) if isinstance(value, (str, int, float)) else ""
 
 
 def has_variable(text: str) -> bool:

@@ -17,9 +17,11 @@ class Pairwise(Categorical):
     needs_single_write = True
 
     choices: tuple[Choice, ...] = (Choice(("left",), "left"), Choice(("right",), "right"))
+    between: tuple[str, ...] = ()  # the names of the two tags that it compares
 
     def configured(self, element: Element) -> Self:
-        return replace(self, to_name=self.name)  # as the editor writes it
+        between = tuple(name.strip() for name in self.to_name.split(","))
+        return replace(self, to_name=self.name, between=between)  # as the editor writes it
 
     def inferred(self, values: Sequence[Any], data: Sequence[dict[str, Any]]) -> Self:
         return self

@@ -156,6 +156,11 @@ class Ranker(Whole):
             each[self.columns[0]] == ids for each, ids in zip(values.answers, shown, strict=True)
         ]
 
+    def meant(self, values: Responses) -> Responses:
+        """The rankings that count, for callers with no fit."""
+        ids, idle = annotator_ids(values), idle_annotators(values, self._untouched(values))
+        return self._meant({"idle": [ids[at] for at in idle]}, values)
+
     def _meant(self, learnt: Learnt, values: Responses) -> Responses:
         """Without the untouched lists of idle annotators, unless a task has nothing else."""
         idle = np.isin(annotator_ids(values), learnt.get("idle", []))[values.annotator]

@@ -1,19 +1,32 @@
 """The result of aggregating: soft labels, and how they came about."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 
 from fairpanel.base import Floats
 from fairpanel.data import Scale, VoteTable
+from fairpanel.io import whole_file, write_tasks
 from fairpanel.kinds import Consensus
 from fairpanel.models import Estimate, Fit
 from fairpanel.panel import Panel, describe, group_name
 from fairpanel.result.answers import Answers
 from fairpanel.result.layout import Layout
+from fairpanel.result.rows import Rows, rows_as_csv, rows_as_jsonl
+from fairpanel.training import (
+    PREFIXES,
+    QUESTIONS,
+    TASKS,
+    Labelled,
+    Output,
+    frame_of,
+    save_folder,
+    write_output,
+)
 
 
 class Aggregation:
@@ -31,7 +44,13 @@ class Aggregation:
         bins: dict[str, list[str]] | None = None,
         tasks: Callable[[], list[dict[str, Any]]] = list,
         combined: Sequence[Sequence[Consensus]] = (),
+        data: Callable[[], Mapping[Any, Mapping[str, Any]]] = dict,
+        reviewed: Collection[Any] = (),
+        settings: Mapping[str, str] | None = None,
     ) -> None:
+        self._labelled = Labelled(
+            table, panel, fit, estimates, combined, data, reviewed, settings or {}
+        )
         self._table, self._panel, self._answers = table, panel, Answers(table, combined)
         self._estimates = self._answers.after(estimates)
         self._layout = Layout(self._answers.rows)
@@ -138,8 +157,21 @@ class Aggregation:
     def warnings(self) -> tuple[str, ...]:
         return self._table.warnings + self._panel.warnings
 
-    def to_frame(self, *, details: bool = False) -> pd.DataFrame:
-        """The table that `fairpanel aggregate` prints."""
+    def to_frame(
+        self,
+        *,
+        details: bool = False,
+        layout: str = QUESTIONS,
+        sides: str | Sequence[str] | None = None,
+        prompt: str | None = None,
+    ) -> pd.DataFrame:
+        """The table that `fairpanel aggregate` prints. `save` describes the options.
+
+        The other layouts keep their warnings in the frame's `attrs["warnings"]`.
+        """
+        output = Output.of(None, "jsonl", layout, details, sides, prompt)
+        if output.layout != QUESTIONS:
+            return frame_of(self._labelled, output)
         columns: list[pd.Series | pd.DataFrame] = [self.labels, self.votes]
         columns += [self.probabilities.add_prefix("p_")]
         if details and self.lower is not None and self.upper is not None:
@@ -152,6 +184,60 @@ class Aggregation:
     def to_label_studio(self) -> list[dict[str, Any]]:
         """An export's tasks, each with its `id`, `data` and the consensus as its one prediction."""
         return self._tasks()
+
+    def save(
+        self,
+        path: str | Path,
+        *,
+        format: str | None = None,
+        layout: str | None = None,
+        details: bool = False,
+        sides: str | Sequence[str] | None = None,
+        prompt: str | None = None,
+    ) -> list[str]:
+        """Write the labels to a file, and return warnings about what it could not hold.
+
+        Args:
+            format: `csv`, `jsonl`, `parquet`, `label-studio`, `conll`, `coco`, `yolo`, or
+                `card` for a data card in Markdown. By default the file's name decides.
+                YOLO goes into a new folder, or a `.zip` file.
+            layout: What a table has a row for: `questions`, `tasks` with their own data and a
+                weight for training, `classes`, or preference `pairs`. The default is `tasks` for
+                Parquet, and otherwise `questions`.
+            details: Add intervals, coverage and the expected rating.
+            sides: For pairs, the fields of the task data with the left and the right answer.
+            prompt: For pairs, the field with the prompt.
+        """
+        output = Output.of(Path(path), format, layout, details, sides, prompt)
+        return output.check(self._table) + self._save(Path(path), output)
+
+    def _save(self, path: Path, output: Output) -> list[str]:
+        if output.is_folder(path):
+            return save_folder(self._labelled, output, path)
+        with whole_file(path) as stream:
+            return self._write(stream, output)
+
+    def _write(self, stream: TextIO, output: Output) -> list[str]:
+        if output.format == TASKS:
+            write_tasks(self.to_label_studio(), stream)
+        elif output.layout == QUESTIONS:
+            write = rows_as_csv if output.format == "csv" else rows_as_jsonl
+            write(self._rows(output.details), stream)
+        else:
+            return write_output(self._labelled, output, stream)
+        return []
+
+    def _rows(self, details: bool) -> Rows:
+        index = self._layout.index
+        first = {name: index.get_level_values(name).tolist() for name in map(str, index.names)}
+        first |= {"label": self.labels.tolist(), "votes": self.votes.tolist()}
+        intervals = details and any(each.lower is not None for each in self._estimates)
+        last = {"coverage": self.coverage.tolist()} if details else {}
+        if details and self._has_ratings:
+            last["expected"] = self.expected.tolist()
+        last |= {str(column.name): column.tolist() for column in self._answer_columns}
+        by_class = list(PREFIXES) if intervals else ["probabilities"]
+        return Rows(self._layout, self._estimates, first, by_class, last)
 
     @cached_property
     def _answer_columns(self) -> list[pd.Series]:

@@ -1,9 +1,12 @@
 """Label Studio's formats: labeling configs, results, predictions and exports. No network."""
 
 from fairpanel.studio_formats.config import ALL, LabelConfig, parse_config
-from fairpanel.studio_formats.exports import is_export, read_export
-from fairpanel.studio_formats.flat import ROW_KEYS
+from fairpanel.studio_formats.exports import read_export, read_exports
+from fairpanel.studio_formats.flat_cells import ROW_KEYS
+from fairpanel.studio_formats.flat_columns import is_free_text
+from fairpanel.studio_formats.gathering import Export, is_export, name_of_all
 from fairpanel.studio_formats.gold import gold_answers
+from fairpanel.studio_formats.joining import BETWEEN_FIELDS
 from fairpanel.studio_formats.parts import FEW_PARTS, CommonParts
 from fairpanel.studio_formats.predictions import (
     Labels,
@@ -15,14 +18,16 @@ from fairpanel.studio_formats.predictions import (
     prediction_result,
 )
 from fairpanel.studio_formats.results import TaskOptions, TaskVotes, read_answers, read_task
+from fairpanel.studio_formats.reviews import Accounts, overruled, with_lone_review
 from fairpanel.studio_formats.table import Origin, vote_table
 from fairpanel.studio_formats.tasks import MODEL_VERSION, Prediction, Result, Task
 from fairpanel.studio_formats.verdicts import read_verdicts, was_led
 
 __all__ = [
-    "ALL", "FEW_PARTS", "MODEL_VERSION", "ROW_KEYS", "CommonParts", "LabelConfig", "Labels",
-    "Origin", "Prediction", "Result", "Task", "TaskOptions", "TaskVotes", "gold_answers",
-    "is_export", "labels_by_task", "needs_single_write", "parse_config", "predicted_task",
-    "predicted_tasks", "prediction_of", "prediction_result", "read_answers", "read_export",
-    "read_task", "read_verdicts", "vote_table", "was_led",
+    "ALL", "BETWEEN_FIELDS", "FEW_PARTS", "MODEL_VERSION", "ROW_KEYS", "Accounts", "CommonParts",
+    "Export", "LabelConfig", "Labels", "Origin", "Prediction", "Result", "Task", "TaskOptions",
+    "TaskVotes", "gold_answers", "is_export", "is_free_text", "labels_by_task", "name_of_all",
+    "needs_single_write", "overruled", "parse_config", "predicted_task", "predicted_tasks",
+    "prediction_of", "prediction_result", "read_answers", "read_export", "read_exports",
+    "read_task", "read_verdicts", "vote_table", "was_led", "with_lone_review",
 ]  # fmt: skip

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from enum import StrEnum, auto
 
 from fairpanel.kinds import Structured
 from fairpanel.studio_formats.copies import copied_entries, is_copy
@@ -9,6 +10,12 @@ from fairpanel.studio_formats.tasks import Annotation, Task, User, timestamp
 
 _ANONYMOUS = re.compile(r"unknown( [0-9]+)?")
 _SAME_SAVE = 0.05  # seconds; one save reads the clock once for each of an annotation's two times
+
+
+class LeftOut(StrEnum):
+    SUPERSEDED = auto()
+    REJECTED = auto()
+    COPIED = auto()
 
 
 def latest_annotations(
@@ -38,6 +45,22 @@ def latest_annotations(
     for number, annotation in enumerate(sorted(anonymous, key=lambda a: a.id), 1):
         owned.append(("unknown" if number == 1 else f"unknown {number}", annotation))
     return dict(sorted(dict(owned).items(), key=lambda pair: pair[1].id))
+
+
+def left_out(
+    task: Task, latest: dict[User, Annotation], structured: Sequence[Structured]
+) -> tuple[LeftOut, ...]:
+    """Why each submitted annotation that is not among the `latest` is no vote."""
+
+    def why(annotation: Annotation) -> LeftOut:
+        if annotation.rejected:
+            return LeftOut.REJECTED
+        return LeftOut.COPIED if is_copy(annotation, task, structured) else LeftOut.SUPERSEDED
+
+    if len(latest) == len(task.annotations):
+        return ()
+    counted = set(map(id, latest.values()))
+    return tuple(why(each) for each in task.submitted if id(each) not in counted)
 
 
 def is_anonymous(annotator: object) -> bool:

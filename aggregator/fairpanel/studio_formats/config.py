@@ -47,6 +47,7 @@ class LabelConfig:
     conditions: Mapping[str, tuple[Condition, ...]] = field(default_factory=dict)  # by control
     chosen_from: "LabelConfig | None" = None
     variables: frozenset[str] = frozenset()  # the `column_key`s of the fields that it shows
+    objects: Mapping[str, str] = field(default_factory=dict)  # by tag: the variable that it shows
 
     @property
     def names(self) -> list[str]:
@@ -145,6 +146,7 @@ def parse_config(xml: str) -> LabelConfig:
         tuple(Ignored(name, tag.element.tag) for name, tag in found.items()),
         {name: tag.conditions for name, tag in found.items()},
         variables=frozenset(map(column_key, re.findall(r"\$(\w+)", xml))),
+        objects=_objects(tag.element for tag in tags),
     )
 
 
@@ -153,6 +155,16 @@ def without_companions(controls: Iterable[Structured | None]) -> tuple[Structure
     found = list(filter(None, controls))
     taken = {name for each in found for name in each.companions if name != each.name}
     return tuple(each for each in found if each.name not in taken)
+
+
+def _objects(elements: Iterable[Element]) -> dict[str, str]:
+    shown = {
+        each.attrib["name"]: each.get("valuelist") or each.get("value", "")
+        for each in elements
+        if "toname" not in each.attrib
+    }
+    variables = {name: re.findall(r"\$[\w.\[\]]+", value) for name, value in shown.items()}
+    return {name: found[0] for name, found in variables.items() if len(found) == 1}
 
 
 def _root(xml: str) -> Element:

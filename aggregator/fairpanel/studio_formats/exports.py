@@ -1,77 +1,80 @@
-"""The votes in a file from Label Studio's Export button: JSON, JSON_MIN, CSV or TSV."""
+"""The votes in what Label Studio writes: JSON, JSON_MIN and CSV exports, and storage files."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
-from fairpanel.base import InputError, id_key
+from fairpanel.base import InputError, counted, listed
 from fairpanel.data import VoteTable
+from fairpanel.kinds import json_text
 from fairpanel.studio_formats.config import ALL, LabelConfig, parse_config
-from fairpanel.studio_formats.flat import ROW_KEYS, rows_as_tasks
+from fairpanel.studio_formats.gathering import Export, Gathered, gather
 from fairpanel.studio_formats.inference import infer_config
+from fairpanel.studio_formats.joining import TaskData, Tasks
 from fairpanel.studio_formats.results import TaskVotes, read_task
-from fairpanel.studio_formats.table import Origin, SourceTask, vote_table
-from fairpanel.studio_formats.tasks import Task, objects
+from fairpanel.studio_formats.reviews import Accounts, reviewed_table
+from fairpanel.studio_formats.table import SourceTask, vote_table
+from fairpanel.studio_formats.tasks import Task
 from fairpanel.studio_formats.verdicts import was_led
 
 
-def is_export(keys: Iterable[Any]) -> bool:
-    """Whether these columns, or these keys of a JSON record, are those of an export."""
-    found = set(keys)
-    return "annotations" in found or found >= ROW_KEYS
-
-
 def read_export(
-    source: Sequence[Any] | pd.DataFrame,
+    source: Iterable[Any] | pd.DataFrame,
     config: LabelConfig | str | None = None,
     *,
     controls: Sequence[str] = (),
     known: Iterable[Any] = (),
 ) -> VoteTable:
-    """The votes in a loaded JSON or JSON_MIN export, or in a CSV export's table of text cells.
+    """The votes in a loaded JSON or JSON_MIN export, or in a CSV export's table of text cells."""
+    return read_exports([Export("", source)], config, controls=controls, known=known)
 
-    Tasks and annotators come back as text. Annotators are e-mails where the export has them, unless
-    more of the `known` annotators, such as a roster's, are named by user id. With no
-    `controls` named, those whose answers are classes count, or all if nobody answered those.
+
+def read_exports(
+    exports: Iterable[Export],
+    config: LabelConfig | str | None = None,
+    *,
+    controls: Sequence[str] = (),
+    known: Iterable[Any] = (),
+    match: tuple[str, ...] = (),
+) -> VoteTable:
+    """Tasks and annotators come back as text.
+
+    Annotators are e-mails where the export has them, unless more of the `known` annotators, such as
+    a roster's, are named by user id. With no `controls` named, those whose answers are classes
+    count, or all if nobody answered those.
     """
     given = parse_config(config) if isinstance(config, str) else config
-    records = _records(source)
-    is_flat, warnings = any(record.keys() >= ROW_KEYS for record in records), list[str]()
-    if is_flat:
-        records, warnings = rows_as_tasks(records, given and given.choose(()))
-    elif not any(objects(record.get("annotations")) for record in records):
-        raise InputError("The export holds no annotations.")
-    tasks = list(map(Task.from_json, records))
-    found = given or infer_config(tasks)
-    if is_flat and not given and not found.names:
-        raise InputError(_needs_json(tag.name for tag in found.tags))
-    used = _chosen(found, controls, inferred=given is None)
-    if is_flat and used.structured:
-        used = _without_structured(used, warnings)
-    by_email = _prefers_email(tasks, {str(name).strip().casefold() for name in known})
-    ids = (n if r.get("id") is None else r["id"] for n, r in enumerate(records, 1))
-    sources: list[SourceTask] = []
-    table = vote_table(used, _read_tasks(used, zip(ids, tasks, strict=True), by_email, sources))
-    if not (table.parts or controls or is_flat) and used.unchosen:
-        return read_export(records, given, controls=[ALL], known=known)
-    if used.ignored:
-        warnings.append(f"Not aggregated: {', '.join(map(str, used.ignored))}.")
-    table = replace(table, warnings=(*warnings, *table.warnings), origin=Origin(used, sources))
-    return _without_questions(table) if _asks_one_question(used, table) else table
+    found = gather(exports, given, match)
+    try:
+        whole = given or infer_config(map(Task.from_json, found.tasks.values()))
+        if found.is_flat and not given and not whole.names:
+            raise InputError(_needs_json(tag.name for tag in whole.tags))
+        used = _chosen(whole, controls, inferred=given is None)
+        if found.is_flat and used.structured:
+            used = _without_structured(used, found.warnings)
+    except InputError as error:
+        raise found.about(error) from error
+    table = _votes(used, found, known)
+    if not (table.parts or controls or found.is_flat) and used.unchosen:
+        return _votes(whole.choose([ALL]), found, known)
+    return table
 
 
-def _records(source: Sequence[Any] | pd.DataFrame) -> list[dict[str, Any]]:
-    records: list[Any] = (
-        source.to_dict("records") if isinstance(source, pd.DataFrame) else list(source)
+def _votes(config: LabelConfig, found: Gathered, known: Iterable[Any]) -> VoteTable:
+    accounts = found.accounts
+    reading = _Reading(config, found.tasks, accounts or _accounts(found.emails, known))
+    table = reviewed_table(config, reading, accounts) if accounts else vote_table(config, reading)
+    ignored = [f"Not aggregated: {', '.join(map(str, config.ignored))}."] * bool(config.ignored)
+    table = replace(
+        table,
+        warnings=(*found.warnings, *ignored, *table.warnings, *reading.warnings()),
+        origin=replace(table.origin, tasks=reading.sources),
+        task_data=reading.data,
     )
-    for number, record in enumerate(records, 1):
-        if not isinstance(record, dict):
-            raise InputError(f"Entry {number} of the export is not a task.")
-    if not records:
-        raise InputError("The export holds no tasks.")
-    return records
+    return _without_questions(table) if _asks_one_question(config, table) else table
 
 
 def _chosen(config: LabelConfig, names: Sequence[str], *, inferred: bool) -> LabelConfig:
@@ -95,25 +98,55 @@ def _needs_json(names: Iterable[str]) -> str:
     return f"Only a JSON export holds the whole answers to {', '.join(names)}. Export as JSON."
 
 
-def _prefers_email(tasks: Sequence[Task], known: set[str]) -> bool:
-    annotations = (a for task in tasks for a in task.annotations if a.email)
-    users = {(str(a.author), str(a.email).casefold()) for a in annotations}
-    return sum(email in known for _, email in users) >= sum(id in known for id, _ in users)
+def _accounts(users: set[tuple[str, str]], known: Iterable[Any]) -> Accounts:
+    """One export's e-mails serve for another's user ids, unless an id has two."""
+    names = {str(name).strip().casefold() for name in known}
+    if sum(email.casefold() in names for _, email in users) < sum(id in names for id, _ in users):
+        return Accounts()
+    ids = Counter(id for id, _ in users)
+    return Accounts({id: email for id, email in users if ids[id] == 1}, by_email=True)
 
 
-def _read_tasks(
-    config: LabelConfig,
-    tasks: Iterable[tuple[Any, Task]],
-    by_email: bool,
-    sources: list[SourceTask],
-) -> Iterator[TaskVotes]:
-    for id, task in tasks:
-        votes, key = read_task(config, task, by_email=by_email), id_key(id)
-        if task.submitted:
-            whole = task if task.other_predictions or was_led(task, "") else None
-            sources.append(SourceTask(key, id, task.data, votes.options, whole))
-        answers = {str(who): given for who, given in votes.answers.items()}
-        yield TaskVotes(key, answers, votes.options, votes.dropped, votes.unreadable)
+@dataclass
+class _Reading:
+    """One pass over the tasks, which notes what it leaves out."""
+
+    config: LabelConfig
+    tasks: Tasks
+    accounts: Accounts
+    sources: list[SourceTask] = field(default_factory=list)
+    twins: int = 0
+    strangers: Counter[str] = field(default_factory=Counter)  # results, by their unknown control
+
+    def __post_init__(self) -> None:
+        self.data: Mapping[Any, dict[str, Any]] = TaskData(self.tasks)
+        self._controls = {"", *(tag.name for tag in self.config.tags)}
+
+    def __iter__(self) -> Iterator[TaskVotes]:
+        accounts = self.accounts
+        for key, record in self.tasks.items():
+            task = accounts.naming(Task.from_json(record))
+            votes = read_task(self.config, task, accounts.reviewers, by_email=accounts.by_email)
+            if task.submitted:
+                is_modelled = task.other_predictions or was_led(task, "")
+                whole = replace(task, data={}) if is_modelled else None
+                self.sources.append(
+                    SourceTask(key, record["id"], votes.options, whole, record["ids"], self.data)
+                )
+            self.twins += record.get("twins", 0)
+            names = (json_text(e.get("from_name")) for a in task.submitted for e in a.result or ())
+            self.strangers.update(name for name in names if name not in self._controls)
+            answers = {str(who): given for who, given in votes.answers.items()}
+            yield replace(votes, task=key, answers=answers)
+
+    def warnings(self) -> Iterator[str]:
+        if self.twins:
+            yield f"Left out {counted(self.twins, 'repeat')} of annotations that came twice."
+        if self.strangers:
+            yield (
+                f"Left out {counted(self.strangers.total(), 'result')} for controls that the "
+                f"labeling config does not have: {listed(sorted(self.strangers))}."
+            )
 
 
 def _asks_one_question(config: LabelConfig, table: VoteTable) -> bool:
@@ -125,4 +158,7 @@ def _asks_one_question(config: LabelConfig, table: VoteTable) -> bool:
 def _without_questions(table: VoteTable) -> VoteTable:
     """The same shape as a plain table of votes gives."""
     parts = (replace(part, questions=pd.Index([""]).repeat(part.n_rows)) for part in table.parts)
-    return replace(table, parts=tuple(parts), has_questions=False)
+    origin = table.origin
+    if origin.with_lone_reviews:
+        origin = replace(origin, with_lone_reviews=_without_questions(origin.with_lone_reviews))
+    return replace(table, parts=tuple(parts), has_questions=False, origin=origin)

@@ -1,33 +1,44 @@
 """The controls that an export's results imply, for when no labeling config is given."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from fairpanel.kinds import Control, Structured, is_region, json_text, kind_of, structured_kinds
 from fairpanel.studio_formats.annotations import latest_annotations
 from fairpanel.studio_formats.config import Ignored, LabelConfig, without_companions
-from fairpanel.studio_formats.tasks import Result, Task
+from fairpanel.studio_formats.tasks import Result, Task, objects
+
+_CHOICE = frozenset({"value", "alias"})
+_OF_A_CHOICE = ("from_name", "to_name", "type", "item_index", "value")
+_NO_LISTS: dict[str, Any] = {}
 
 
 class _Seen(NamedTuple):
     entry: dict[str, Any]
-    data: dict[str, Any]  # of its task
+    data: dict[str, Any]  # of its task: the fields that may list choices
     repeats: bool  # its annotation has an earlier result for the same control and item
 
 
-def infer_config(tasks: Sequence[Task]) -> LabelConfig:
+def infer_config(tasks: Iterable[Task]) -> LabelConfig:
+    """Of the tasks' data it keeps little, and of equal choices one."""
     by_name: dict[str, list[_Seen]] = {}
+    first_data: dict[str, dict[str, Any]] = {}
     results: list[Result] = []
+    shared: dict[str, dict[str, Any]] = {}
     for task in tasks:
+        lists = _choice_lists(task.data) or _NO_LISTS
         for annotation in latest_annotations(task).values():
-            results.append(annotation.result or [])
-            for name, seen in _entries(results[-1], task):
+            results.append([_shared(entry, shared) for entry in annotation.result or ()])
+            for name, seen in _entries(results[-1], lists):
                 by_name.setdefault(name, []).append(seen)
+                first_data.setdefault(name, task.data)
     tags = [Ignored(name, _tag(_commonest(by_name[name], "type"))) for name in sorted(by_name)]
     controls = {name: found for name, tag in tags if (found := _control(name, tag, by_name[name]))}
     others = (
-        _structured(*tag, by_name[tag.name], results) for tag in tags if tag.name not in controls
+        _structured(*tag, by_name[tag.name], results, first_data[tag.name])
+        for tag in tags
+        if tag.name not in controls
     )
     return LabelConfig(tuple(controls.values()), without_companions(others), tuple(tags))
 
@@ -37,12 +48,24 @@ def _tag(result_type: str) -> str:
     return next(spellings, result_type.capitalize() or "Other")
 
 
-def _entries(result: Result, task: Task) -> Iterator[tuple[str, _Seen]]:
+def _choice_lists(data: dict[str, Any]) -> dict[str, Any]:
+    lists = {name: objects(value) for name, value in data.items()}
+    return {name: found for name, found in lists.items() if any(map(_CHOICE.intersection, found))}
+
+
+def _shared(entry: dict[str, Any], shared: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    if is_region(entry) or not kind_of(json_text(entry.get("type")).capitalize()):
+        return entry
+    plain = {key: entry[key] for key in _OF_A_CHOICE if key in entry}
+    return shared.setdefault(repr(plain), plain)
+
+
+def _entries(result: Result, data: dict[str, Any]) -> Iterator[tuple[str, _Seen]]:
     slots = set()
     for entry in result:
         slot = json_text(entry.get("from_name")), json_text(entry.get("item_index"))
         if slot[0]:
-            yield slot[0], _Seen(entry, task.data, slot in slots)
+            yield slot[0], _Seen(entry, data, slot in slots)
         slots.add(slot)
 
 
@@ -61,7 +84,9 @@ def _control(name: str, tag: str, results: list[_Seen]) -> Control | None:
     return control.inferred([control.value_of(s.entry) for s in results], [s.data for s in results])
 
 
-def _structured(name: str, tag: str, own: list[_Seen], results: list[Result]) -> Structured | None:
+def _structured(
+    name: str, tag: str, own: list[_Seen], results: list[Result], data: dict[str, Any]
+) -> Structured | None:
     to_name, kinds = _commonest(own, "to_name"), structured_kinds(tag)
-    tried = (kind(name, to_name, spelt).inferred(results, own[0].data) for kind, spelt in kinds)
+    tried = (kind(name, to_name, spelt).inferred(results, data) for kind, spelt in kinds)
     return next(filter(None, tried), None)

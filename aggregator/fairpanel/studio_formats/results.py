@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from fairpanel.kinds import Answer, Condition, Control, Given, Item, Options, Structured
-from fairpanel.studio_formats.annotations import latest_annotations, was_prefilled
+from fairpanel.studio_formats.annotations import latest_annotations, left_out, was_prefilled
 from fairpanel.studio_formats.config import LabelConfig
 from fairpanel.studio_formats.tasks import Result, Task
 
@@ -23,6 +23,7 @@ class TaskVotes:
     options: TaskOptions = field(default_factory=dict)
     dropped: int = 0  # votes for labels that the config lacks
     unreadable: int = 0  # results
+    left_out: tuple[str, ...] = ()  # a `LeftOut` for each annotation that is no vote
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,8 @@ def read_task(
         given = _answers(config, options, form, whole=False) if in_part else {}
         if given := given or _answers(config, options, form):
             answers[who] = given
-    return TaskVotes(task.id, answers, options, dropped, sum(f.unreadable for f in forms.values()))
+    unreadable = sum(form.unreadable for form in forms.values())
+    return TaskVotes(task.id, answers, options, dropped, unreadable, left_out(task, latest, known))
 
 
 def context_of(control: Structured, options: TaskOptions) -> Any:

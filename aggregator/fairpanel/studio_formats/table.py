@@ -1,7 +1,8 @@
 """Many tasks' votes as one coded table."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from fairpanel.base import counted
 from fairpanel.data import Response, Scale, VoteTable, encode, with_answers
 from fairpanel.kinds import Answer, split_question
-from fairpanel.studio_formats.annotations import is_anonymous
+from fairpanel.studio_formats.annotations import LeftOut, is_anonymous
 from fairpanel.studio_formats.config import LabelConfig
 from fairpanel.studio_formats.parts import CommonParts
 from fairpanel.studio_formats.results import TaskOptions, TaskVotes, context_of
@@ -19,13 +20,24 @@ from fairpanel.studio_formats.tasks import Task
 # at these few strings.
 _Question = tuple[str, str, dict[str, str], Callable[[Answer], str]]
 
+_WHY = {
+    LeftOut.SUPERSEDED: "superseded by a later one from the same account on the same task.",
+    LeftOut.REJECTED: "rejected in review.",
+    LeftOut.COPIED: "copied unchanged from fairpanel's own label.",
+}
+
 
 class SourceTask(NamedTuple):
     key: Any  # its name in the vote table
     id: Any  # as the export has it
-    data: dict[str, Any]
     options: TaskOptions
-    whole: Task | None = None  # where another model has had a part in it
+    whole: Task | None  # without its data; only where another model has had a part in it
+    ids: tuple[Any, ...]  # Label Studio's, of the tasks that were joined into it
+    shelved: Mapping[Any, dict[str, Any]]  # every task's data
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return self.shelved[self.key]
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,8 @@ class Origin:
 
     config: LabelConfig
     tasks: Sequence[SourceTask] = ()  # of an export: those that someone submitted
+    reviews: Mapping[Any, Mapping[str, Answer]] = field(default_factory=dict)  # by task
+    with_lone_reviews: VoteTable | None = None  # with rows for what only a reviewer answered
 
 
 def vote_table(
@@ -64,13 +78,16 @@ class _Columns:
         self._unreadable = 0
         self._empty: list[Any] = []
         self._dropped = 0
-        self._anonymous = 0  # annotations
+        self._anonymous = 0  # annotations, like the next
+        self._left_out: Counter[str] = Counter()
 
     def add(self, task: TaskVotes) -> None:
         cells, before = self._cells, len(self._cells)
         questions = {} if task.options else self._static
         self._dropped += task.dropped
         self._unreadable += task.unreadable
+        if task.left_out:
+            self._left_out.update(task.left_out)
         has_response = False
         for who, answers in task.answers.items():
             who = self._annotators.setdefault(who, who)
@@ -128,6 +145,8 @@ class _Columns:
                 f"Found {counted(self._anonymous, 'annotation')} with no author, as a deleted user "
                 "leaves them. Each counts as a vote, in no group and in nobody's score."
             )
+        for why in filter(self._left_out.get, LeftOut):
+            yield f"Left out {counted(self._left_out[why], 'annotation')} {_WHY[why]}"
         if self._dropped:
             votes = counted(self._dropped, "vote")
             yield f"Left out {votes} for labels that the labeling config does not have."

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Self
 
+from fairpanel.base import encodable
+
 MODEL_VERSION = "fairpanel"
 
 Result = list[dict[str, Any]]
@@ -132,7 +134,9 @@ def _user(value: Any) -> User | None:
         value = value.get("id") or value.get("email")
     if isinstance(value, float) and value.is_integer():  # the export went through pandas
         return int(value)
-    return value if isinstance(value, (int, str)) and value != "" else None
+    if isinstance(value, str):
+        return encodable(value) or None
+    return value if isinstance(value, int) else None
 
 
 def _integer(value: Any) -> int:

@@ -93,6 +93,8 @@ def _compose(service: Service, project: Project, message: Message) -> tuple[str,
     body = f"{_inert(message.text)}\n{link}"
     if message.event == "opened":
         return f"Alert: {subject}", body, "warning"
+    if message.event == "closed":
+        return f"Closed: {subject}", body, "info"
     return f"Resolved: {subject}", body, "success"
 
 

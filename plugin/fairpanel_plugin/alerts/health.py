@@ -15,6 +15,7 @@ _RELAPSE_SECONDS = 24 * 3600
 _CHECK_SECONDS = 10
 
 _PUBLIC = "fairpanel cannot keep this project's labels up to date. The manager's page says why."
+_GONE: ledger.Ending = "closed", "The project is no longer in Label Studio."
 
 
 def judge_sync(project: Project, now: float) -> float | None:
@@ -43,8 +44,10 @@ def _alert(failure: Failure) -> Alert:
 
 
 def _record(project: Project, alerts: dict[str, Alert], watch: SyncWatch) -> None:
+    endings = {"sync": _GONE} if project.state.gone else {}
+
     def change(stored: DurableState) -> None:
-        ledger.record(stored, project.settings, "sync", alerts)
+        ledger.record(stored, project.settings, "sync", alerts, endings)
         stored.sync_watch = watch
 
     project.durable.transaction(change)

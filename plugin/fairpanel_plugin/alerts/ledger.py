@@ -8,11 +8,12 @@ import secrets
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
 
-from fairpanel_plugin.domain import Alert, AlertKind, Message, Settings
+from fairpanel_plugin.domain import Alert, AlertKind, Event, Message, Settings
 from fairpanel_plugin.service import Project
 from fairpanel_plugin.store import DurableState
+
+Ending = tuple[Event, str]  # and its public text
 
 KINDS: dict[AlertKind, str] = {
     "disparity": "Ranking disparity",
@@ -26,21 +27,32 @@ def open_alerts(stored: DurableState, kind: AlertKind) -> dict[str, Alert]:
 
 
 def record(
-    stored: DurableState, settings: Settings, kind: AlertKind, alerts: Mapping[str, Alert]
+    stored: DurableState,
+    settings: Settings,
+    kind: AlertKind,
+    alerts: Mapping[str, Alert],
+    endings: Mapping[str, Ending] | None = None,
 ) -> None:
-    """Within a transaction, make these the open alerts of the kind."""
+    """Within a transaction, make these the open alerts of the kind.
+
+    `endings` is for those that end otherwise than their `resolved` says.
+    """
     # One that opened while muted, or with nowhere to go, is announced once it can be.
     announces = bool(settings.notify) and kind not in settings.muted
-    before, news = stored.alerts, {}
+    before, news = stored.alerts, dict[Ending, Alert]()
     after = {key: a for key, a in before.items() if a.kind != kind or key in alerts}
     for key, alert in alerts.items():
         was = before.get(key) or replace(alert, opened_at=time.time())
         after[key] = replace(alert, opened_at=was.opened_at, announced=was.announced or announces)
         if not was.announced:
-            news[alert.public] = alert
+            news["opened", alert.public] = alert
     if announces:
-        ended = {a.resolved: a for key, a in before.items() if key not in after and a.announced}
-        stored.outbox += _messages("resolved", ended) + _messages("opened", news)
+        ended = {
+            (endings or {}).get(key, ("resolved", a.resolved)): a
+            for key, a in before.items()
+            if key not in after and a.announced
+        }
+        stored.outbox += _messages(ended | news)
     stored.alerts = after
 
 
@@ -67,9 +79,9 @@ def drop_finished(project: Project, destinations: set[str]) -> None:
         project.durable.transaction(change)
 
 
-def _messages(event: Literal["opened", "resolved"], by_text: Mapping[str, Alert]) -> list[Message]:
+def _messages(by_text: Mapping[Ending, Alert]) -> list[Message]:
     """Alerts about small groups all read the same, and one message does for them."""
     return [
         Message(secrets.token_hex(8), event, a.kind, text, a.withheld)
-        for text, a in by_text.items()
+        for (event, text), a in by_text.items()
     ]

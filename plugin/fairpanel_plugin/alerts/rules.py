@@ -1,14 +1,14 @@
 """When the alerts that rest on votes are open, and what they say.
 
 A public text holds no figure about any group, so nothing can be subtracted from the report's. It
-names a group only where every group of that attribute has the minimum size.
+names a group only where every group of that attribute has the minimum size, or it is open.
 """
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from fairpanel.panel import GroupMakeUp, MakeUp, MarginMakeUp
+from fairpanel.panel import SMALLEST_BALANCED_GROUP, GroupMakeUp, MakeUp, MarginMakeUp
 from fairpanel.ranking import Audit, SequentialTest
 from fairpanel_plugin.alerts import ledger
 from fairpanel_plugin.domain import Alert, Connection, DisparityWatch, Settings
@@ -24,12 +24,17 @@ _GROWTH = 2  # a share alert that resolved stays shut until the votes have grown
 
 _WITHHELD = "The details concern a small group, so they are on the manager's page alone."
 _NO_DISPARITY = "The audit no longer finds that the ranking holds a group back."
+_UNSETTLED = "This does not show that the gap has gone."
+_NO_TARGET: ledger.Ending = "closed", "A group that had too few votes no longer has a target."
 
 
 def judge(
     project: Project, audit: Audit, make_up: MakeUp | None, *, votes: int, finished: int
 ) -> None:
-    """Open and resolve alerts after an audit. Judging the same votes again changes nothing."""
+    """Open and resolve alerts after an audit. Judging the same votes again changes nothing.
+
+    `votes` counts annotations: the answers in one are not independent evidence.
+    """
     margins, update = make_up.margins if make_up else (), project.durable.transaction
     update(lambda stored: _judge_disparity(stored, project.connection, audit, votes))
     update(lambda stored: _judge_shares(stored, project.settings, margins, votes, finished))
@@ -44,17 +49,31 @@ def _judge_disparity(
     if earlier is None and audit.alert and ledger.open_alerts(stored, "disparity"):
         earlier = {"open": True}  # the finding outlived a change of settings
     test = SequentialTest.from_dict(earlier or {}).after(audit, votes, connection.revision)
-    alerts = {"disparity": _disparity(audit, settings.min_group)} if test.open else {}
+    alerts = {"disparity": _disparity(audit, settings)} if test.open else {}
     stored.disparity_watch = DisparityWatch(question, test.to_dict())
-    ledger.record(stored, settings, "disparity", alerts)
+    changed = watch is not None and watch.question != question
+    ledger.record(stored, settings, "disparity", alerts, {"disparity": _ending(audit, changed)})
 
 
-def _disparity(audit: Audit, least: int) -> Alert:
+def _ending(audit: Audit, changed: bool) -> ledger.Ending:
+    """Only an audit that could still have found the disparity says that it has gone."""
+    if audit.obstacle:
+        return "closed", f"The audit has stopped, since {audit.obstacle}. {_UNSETTLED}"
+    if changed:
+        return "closed", f"The score or the audited attributes have changed. {_UNSETTLED}"
+    if not audit.gaps:
+        return "closed", f"Too few annotators are scored for the audit to find a gap. {_UNSETTLED}"
+    if audit.verdict == "too small to tell":
+        return "resolved", f"{_NO_DISPARITY} In a pool this small, it could miss a real gap."
+    return "resolved", _NO_DISPARITY
+
+
+def _disparity(audit: Audit, settings: Settings) -> Alert:
     if not audit.alert:
         text = "The evidence of a ranking disparity has weakened, but it has not gone."
-        return Alert("disparity", text, f"{text} {audit.summary}", _NO_DISPARITY)
+        return Alert("disparity", text, f"{text} {audit.summary}", _NO_DISPARITY, easing=True)
     sizes = [group.people for group in audit.groups]
-    if _has_small([*sizes, audit.people - sum(sizes)], least):
+    if _is_secret(audit.attributes, [*sizes, audit.people - sum(sizes)], settings):
         text = f"The ranking holds a group back. {_WITHHELD}"
         return Alert("disparity", text, audit.summary, _NO_DISPARITY, withheld=True)
     behind = ", ".join(group.name for group in audit.groups if group.held_back)
@@ -75,20 +94,31 @@ def _judge_shares(
     finished: int,
 ) -> None:
     was_open, resolved_at = ledger.open_alerts(stored, "share"), stored.share_watch
-    alerts = {}
+    alerts: dict[str, Alert] = {}
+    steered = set()
     for margin, group in ((m, g) for m in margins for g in m.groups if None not in g.values):
         key = f"share:{json.dumps([margin.attributes, group.values])}"
+        steered |= {key} if _is_steered(group) else set()
         if key in was_open:
             is_open = group.vote_share < _RECOVERED * group.target
         else:
             enough = max(_MIN_VOTES, _GROWTH * resolved_at.get(key, 0))
             is_open = votes >= enough and finished >= _MIN_FINISHED and _is_short(group, votes)
         if is_open:
-            alerts[key] = _shortfall(margin, group, settings.min_group)
+            alerts[key] = _shortfall(margin, group, settings)
     resolved_at |= dict.fromkeys(was_open.keys() - alerts.keys(), votes)
     # After a deletion, growth counts from what is left.
     stored.share_watch = {key: min(at, votes) for key, at in resolved_at.items()}
-    ledger.record(stored, settings, "share", alerts)
+    endings = dict.fromkeys(was_open.keys() - steered, _NO_TARGET)
+    for key in was_open.keys() & steered if alerts else ():
+        endings[key] = "resolved", f"{was_open[key].resolved} Another group's alert is still open."
+    ledger.record(stored, settings, "share", alerts, endings)
+
+
+def _is_steered(group: GroupMakeUp) -> bool:
+    """A group that has grown too small for an equal share merely keeps the share that it has."""
+    keeps = group.people < SMALLEST_BALANCED_GROUP and math.isclose(group.target, group.vote_share)
+    return group.target > 0 and not keeps
 
 
 def _is_short(group: GroupMakeUp, votes: int) -> bool:
@@ -98,20 +128,32 @@ def _is_short(group: GroupMakeUp, votes: int) -> bool:
     return expected and group.vote_share < line - math.sqrt(line * (1 - line) / votes)
 
 
-def _shortfall(margin: MarginMakeUp, group: GroupMakeUp, least: int) -> Alert:
+def _shortfall(margin: MarginMakeUp, group: GroupMakeUp, settings: Settings) -> Alert:
     name = f"{group.name} ({' & '.join(margin.attributes)})"
     private = (
         f"{name} has {group.vote_share:.0%} of the votes, against a target of {group.target:.0%}. "
         "Give this group more tasks, or recruit more of its annotators."
     )
-    withheld = group.people < least or _has_small([g.people for g in margin.groups], least)
+    sizes = [max(group.people, 1), *(each.people for each in margin.groups)]
+    withheld = _is_secret(margin.attributes, sizes, settings)
+    easing = group.vote_share >= _SHORT * group.target - 1e-9
+    state = "fell below four fifths of its target"
+    state += ", and has not yet come back to nine tenths" * easing
     whose = "A group's" if withheld else f"{name}: this group's"
     advice = _WITHHELD if withheld else "Give it more tasks, or recruit more."
-    public = f"{whose} share of the votes fell below four fifths of its target. {advice}"
+    public = f"{whose} share of the votes {state}. {advice}"
     return Alert(
-        "share", public, private, f"{whose} share of the votes is no longer too low.", withheld
+        "share",
+        public,
+        private,
+        f"{whose} share of the votes is no longer too low.",
+        withheld,
+        easing=easing,
     )
 
 
-def _has_small(sizes: list[int], least: int) -> bool:
-    return any(0 < size < least for size in sizes)
+def _is_secret(attributes: Sequence[str], sizes: list[int], settings: Settings) -> bool:
+    """A group of an open and a secret attribute would tell the secret of people who are known."""
+    if known := set(attributes) & set(settings.open):
+        return known != set(attributes)
+    return any(0 < size < settings.min_group for size in sizes)

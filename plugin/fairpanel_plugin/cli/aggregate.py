@@ -1,39 +1,30 @@
 """`fairpanel aggregate`: soft labels from files, with no server."""
 
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from io import TextIOWrapper
+from inspect import signature
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import click
 import pandas as pd
 
 import fairpanel
-from fairpanel.base import MAX_FILE_BYTES, InputError, counted, listed
-from fairpanel.io import (
-    TASKS,
-    TEXT,
-    File,
-    format_of,
-    open_file,
-    whole_file,
-    write_csv,
-    write_labels,
-)
+from fairpanel.base import InputError, counted, listed
 from fairpanel.studio_formats import ALL, Origin
 from fairpanel_plugin.cli import options
+from fairpanel_plugin.cli.output import wanted_output, warn, write_labels, write_table
+from fairpanel_plugin.cli.votes import check_outputs, layout, typed, votes_argument, with_votes
+
+KEYWORDS = signature(fairpanel.aggregate).parameters
 
 _MOST_GROUPS_SHOWN = 40
 
 
 @click.command()
-@click.argument("votes", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@votes_argument
+@layout
 @options.labelling
-@options.names(
-    "--classes", of="CLASS", help="All the classes, so that one that nobody chose keeps its column."
-)
+@options.classes
 @click.option("--ordered", is_flag=True, help="The labels are ratings.")
 @options.config
 @options.controls
@@ -41,9 +32,7 @@ _MOST_GROUPS_SHOWN = 40
 @options.learning
 @click.option("--max-iter", type=int, help="The most steps that fitting may take.")
 @click.option("--tol", type=float, help="Stop fitting when a step changes less than this.")
-@click.option("--details", is_flag=True, help="Add intervals, coverage and the expected rating.")
-@options.file("--output", "-o", help="Write the labels here.")
-@options.format
+@options.output
 @options.file(
     "--annotator-stats",
     help="Write each annotator's reliability, leniency and spammer flag here, as CSV.",
@@ -55,33 +44,28 @@ _MOST_GROUPS_SHOWN = 40
     "--differences", help="Write how each group's vote shares differ from the others' here, as CSV."
 )
 def aggregate(
-    votes: Path,
-    details: bool,
     output: Path | None,
-    format: str | None,
     annotator_stats: Path | None,
     agreement: Path | None,
     differences: Path | None,
     **settings: Any,
 ) -> None:
-    """Print soft labels for a vote table or a Label Studio export.
+    """Print soft labels for vote tables, Label Studio exports or connected projects.
 
-    VOTES has the columns task, annotator and label; - reads standard input. The labels go to
+    VOTES is a table with task, annotator and label, an export, a batch from MTurk or Toloka, a
+    folder of such files, a connected project's id, or - for standard input. The labels go to
     standard output, and the weights and warnings to standard error.
     """
-    format = format or format_of(output)
-    inputs = [
-        votes,
-        *map(settings.get, ("annotators", "config", "tasks")),
-        *map(Path, settings["target"]),
-    ]
-    _check_outputs([output, annotator_stats, agreement, differences], inputs)
-    if differences and not (settings["balance"] or settings["target"]):
+    wanted = wanted_output(output, settings)
+    check_outputs([output, annotator_stats, agreement, differences], settings)
+    given = with_votes(settings.pop("votes"), typed(settings), KEYWORDS)
+    if differences and not (given.get("balance") or given.get("target")):
         raise InputError("--differences compares groups. Give --annotators and --balance.")
-    given = {name: value for name, value in settings.items() if value != ()}
-    if format == TASKS:
+    if wanted.wants_every_control:
         given.setdefault("controls", [ALL])
-    result = fairpanel.aggregate(_source(votes), **given)
+    if "tasks" in given and not (wanted.has_task_data or given.keys() & {"content", "prior"}):
+        warn(["--tasks changes nothing here. For a row with each task's data, add --layout tasks."])
+    result = fairpanel.aggregate(**given, _before_fit=wanted.check)
     origin = result._table.origin
     for line in (*summary(result), *_unasked(origin, "controls" in given)):
         click.echo(line, err=True)
@@ -91,21 +75,7 @@ def aggregate(
         write_table(result.agreement, agreement)
     if differences:
         write_table(result.differences, differences)
-    with output_stream(output) as stream:
-        write_labels(result, stream, format=format, details=details)
-
-
-@contextmanager
-def output_stream(path: Path | None) -> Iterator[TextIO]:
-    """The file, or standard output; UTF-8 either way."""
-    if path is not None and str(path) != "-":
-        with whole_file(path) as stream:
-            yield stream
-        return
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(**TEXT)
-    yield sys.stdout
-    sys.stdout.flush()
+    write_labels(result, output, wanted)
 
 
 def summary(result: fairpanel.Aggregation) -> Iterator[str]:
@@ -134,26 +104,3 @@ def weight_lines(weights: pd.DataFrame) -> Iterator[str]:
         yield f"{group:<{width}}  {people:>10,}  {share:>14.1%}  {target:>6.1%}  {weight:>6.2f}"
     if rest := len(weights) - len(shown):
         yield f"and {counted(rest, 'more group')}"
-
-
-def _source(votes: Path) -> Path | File:
-    if str(votes) != "-":
-        return votes
-    return open_file(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "standard input")
-
-
-def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    """Before the work, so that no long fit is lost and no input is overwritten."""
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken and str(path) != "-":
-            raise InputError(f"Writing {path} would overwrite another file of this command.")
-        if not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-        taken.add(path.resolve())
-
-
-def write_table(table: pd.DataFrame, path: Path | None) -> None:
-    """As CSV, with its index if that has a name."""
-    with output_stream(path) as stream:
-        write_csv(table.reset_index(drop=not any(table.index.names)), stream)

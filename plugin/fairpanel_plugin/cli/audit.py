@@ -1,6 +1,7 @@
 """`fairpanel audit` and `fairpanel select`: the ranking of annotators, from files."""
 
 import json
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,17 @@ from fairpanel.ranking import (
     AuditOptions,
 )
 from fairpanel_plugin.cli import options
-from fairpanel_plugin.cli.aggregate import _check_outputs, output_stream, write_table
 from fairpanel_plugin.cli.audit_text import audit_lines, selection_lines
+from fairpanel_plugin.cli.output import (
+    output_stream,
+    write_table,
+)
+from fairpanel_plugin.cli.votes import (
+    check_outputs,
+    layout,
+    typed,
+    with_votes,
+)
 
 
 def _defaulted(name: str, help: str, kind: click.Choice[str] | None = None) -> options.Option:
@@ -28,6 +38,7 @@ def _defaulted(name: str, help: str, kind: click.Choice[str] | None = None) -> o
 
 
 _shared = options.together(
+    click.argument("sources", nargs=-1, metavar="[VOTES]..."),
     options.annotators,
     click.option(
         "--score",
@@ -36,7 +47,8 @@ _shared = options.together(
         help="A roster column, a weighted sum such as 0.3*test+0.7*approval, or one of: "
         f"{', '.join(BUILT_INS)}.",
     ),
-    options.file("--votes", help="A vote table or a Label Studio export."),
+    click.option("--votes", multiple=True, metavar="VOTES", help="As for aggregate. Repeat it."),
+    layout,
     options.attributes,
     options.top,
     click.option("--threshold", type=float, help="Select those with this score or more."),
@@ -107,7 +119,7 @@ def select(as_json: bool, next_file: Path | None, **settings: Any) -> None:
     """
     if (next_file is None) != (settings["overlap"] is None) and (next_file or not as_json):
         raise click.UsageError("Give --next and --overlap together.")
-    result = fairpanel.select(**_given(settings, next_file))
+    result = fairpanel.select(**_given(settings, next_file, "min_score"))
     if next_file and result.next_votes is not None:
         write_table(result.next_votes, next_file)
     if as_json:
@@ -117,10 +129,11 @@ def select(as_json: bool, next_file: Path | None, **settings: Any) -> None:
     write_table(result.selected, None)
 
 
-def _given(settings: dict[str, Any], output: Path | None) -> dict[str, Any]:
-    inputs = [settings[name] for name in ("annotators", "votes", "gold", "config")]
-    _check_outputs([output], [*inputs, *map(Path, settings["target"])])
-    return {name: value for name, value in settings.items() if value != ()}
+def _given(settings: dict[str, Any], output: Path | None, *more: str) -> dict[str, Any]:
+    settings["votes"] += settings.pop("sources")
+    check_outputs([output], settings)
+    takes = [*signature(fairpanel.audit).parameters, *more]
+    return with_votes(settings.pop("votes"), typed(settings), takes)
 
 
 def _json(figures: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ from fairpanel_plugin.cli import (
     data,
     demo,
     export,
+    leaderboard,
     plan,
     report,
     run,
@@ -23,7 +24,7 @@ _COMMANDS = (
     run.serve, connect.connect, status.status, status.doctor, export.export, report.report,
     connect.disconnect, connect.pause, connect.resume, connect.token, run.web, run.worker,
     data.backup, data.restore, data.forget, demo.demo, aggregate.aggregate, plan.plan,
-    audit.audit, audit.select,
+    leaderboard.leaderboard, audit.audit, audit.select,
 )  # fmt: skip
 
 

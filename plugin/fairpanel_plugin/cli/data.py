@@ -8,7 +8,9 @@ import click
 
 from fairpanel.base import MAX_FILE_BYTES, InputError, counted
 from fairpanel.io import open_file
-from fairpanel_plugin.cli.aggregate import output_stream
+from fairpanel_plugin.cli.output import (
+    output_stream,
+)
 from fairpanel_plugin.cli.progress import await_labels
 from fairpanel_plugin.cli.service import service_command
 from fairpanel_plugin.cli.wording import AS_COMMANDS

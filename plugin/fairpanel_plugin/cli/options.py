@@ -7,8 +7,9 @@ from pathlib import Path
 import click
 
 from fairpanel.base import split_names
-from fairpanel.io import FORMATS, parse_bins
+from fairpanel.io import parse_bins
 from fairpanel.models import DEFAULT_METHOD, FAIRNESS, METHODS
+from fairpanel.training import FORMATS, LAYOUTS
 
 Option = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -74,18 +75,46 @@ fairness = click.option(
     type=click.Choice(FAIRNESS, case_sensitive=False),
     help="How a model other than pooled balances the groups.  [default: weighting]",
 )
+classes = names(
+    "--classes", of="CLASS", help="All the classes, so that one that nobody chose keeps its column."
+)
 config = file("--config", help="The labeling config (XML) that goes with a Label Studio export.")
 controls = names(
     "--controls",
     of="NAME",
     help="The export's controls that count, or all.  [default: those whose answers are classes; "
-    "all for a report and for --format label-studio]",
+    "all for a report, for pairs and for formats that are no table]",
 )
-format = click.option(
-    "--format",
-    type=click.Choice(FORMATS),
-    help="label-studio is a JSON list of tasks to import.  "
-    "[default: csv, or jsonl for a .jsonl file]",
+output = together(
+    click.option(
+        "--details", is_flag=True, help="Add intervals, coverage and the expected rating."
+    ),
+    click.option("--output", "-o", type=click.Path(path_type=Path), help="Write the labels here."),
+    click.option(
+        "--format",
+        type=click.Choice(FORMATS),
+        help="label-studio is a JSON list of tasks to import. conll holds spans, and coco and yolo "
+        "shapes; yolo writes a new folder or a .zip. card is a data card in Markdown.  "
+        "[default: as the file's name says, or csv]",
+    ),
+    click.option(
+        "--layout",
+        type=click.Choice(LAYOUTS),
+        help="What a table has a row for. tasks is a training set, with each task's own data and a "
+        "weight; pairs is prompt, chosen, rejected and margin.  [default: questions; tasks for "
+        "parquet]",
+    ),
+    names("--sides", of="FIELD", help="For pairs: the fields with the left and the right answer."),
+    click.option("--prompt", metavar="FIELD", help="For pairs: the field with the prompt."),
+)
+sides = names(
+    "--sides",
+    of="FIELD",
+    help="For a leaderboard: the fields that name the left and the right side, like "
+    "model_a,model_b. For a Ranker, the key that names each item.",
+)
+open = names(
+    "--open", of="ATTR", help="Attributes that are no secret, so that groups of any size are shown."
 )
 gold = file("--gold", help="A table of task and label, for accuracy.")
 score = click.option("--score", help="What annotators are ranked by.  [default: agreement]")

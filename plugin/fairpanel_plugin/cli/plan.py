@@ -1,7 +1,6 @@
 """`fairpanel plan`: which tasks should get the next votes."""
 
 from collections.abc import Iterator
-from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,15 @@ import click
 import fairpanel
 from fairpanel.base import counted
 from fairpanel_plugin.cli import options
-from fairpanel_plugin.cli.aggregate import _check_outputs, _source, aggregate, write_table
+from fairpanel_plugin.cli.aggregate import KEYWORDS, aggregate
+from fairpanel_plugin.cli.output import (
+    write_table,
+)
+from fairpanel_plugin.cli.votes import (
+    check_outputs,
+    typed,
+    with_votes,
+)
 
 
 @click.command()
@@ -19,24 +26,20 @@ from fairpanel_plugin.cli.aggregate import _check_outputs, _source, aggregate, w
 )
 @click.option("--max-votes", type=int, metavar="N", help="The most votes that a task may have.")
 @options.file("--output", "-o", help="Write the plan here.")
-def plan(votes: Path, output: Path | None, **settings: Any) -> None:
+def plan(output: Path | None, **settings: Any) -> None:
     """Print how many more votes each task should get, as CSV.
 
     They go where they are likeliest to mend a label. VOTES and the other options are those of
     aggregate, except that all of an export's controls count by default.
     """
-    inputs = [votes, *settings.values(), *map(Path, settings["target"])]
-    _check_outputs([output], [each for each in inputs if isinstance(each, Path)])
-    given = {name: value for name, value in settings.items() if value != ()}
-    result = fairpanel.plan(_source(votes), **given)
+    check_outputs([output], settings)
+    result = fairpanel.plan(**with_votes(settings.pop("votes"), typed(settings), KEYWORDS))
     for line in _summary(result, settings["budget"], settings["max_votes"]):
         click.echo(line, err=True)
     write_table(result.more.to_frame(), output)
 
 
-plan.params += [
-    each for each in aggregate.params if each.name in signature(fairpanel.aggregate).parameters
-]
+plan.params += [each for each in aggregate.params if each.name in KEYWORDS]
 
 
 def _summary(result: fairpanel.Plan, budget: int, max_votes: int | None) -> Iterator[str]:

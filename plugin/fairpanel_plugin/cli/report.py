@@ -6,59 +6,81 @@ from typing import Any
 import click
 
 from fairpanel.base import InputError
+from fairpanel.io import Layout
 from fairpanel_plugin.cli import options
-from fairpanel_plugin.cli.aggregate import _check_outputs, output_stream
+from fairpanel_plugin.cli.output import (
+    output_stream,
+)
 from fairpanel_plugin.cli.service import service_command
+from fairpanel_plugin.cli.votes import (
+    check_outputs,
+    is_project,
+    layout,
+    typed,
+    with_votes,
+)
 from fairpanel_plugin.domain import Settings
-from fairpanel_plugin.report import Report, report_figures, stored_report, study_of_files
+from fairpanel_plugin.report import Report, Study, report_figures, stored_report, study_of_files
 from fairpanel_plugin.service import Project, Service
 
 _FILES = ("annotators", "gold", "config", "tasks")
-_READING = (*_FILES, "target", "ordered", "controls")  # the other options are a project's settings
+_READING = (
+    *_FILES,
+    "target",
+    "ordered",
+    "controls",
+    "classes",
+)  # the rest are a project's settings
 
 
 @click.command()
-@click.argument("source", metavar="PROJECT_ID|VOTES")
+@click.argument("source", nargs=-1, required=True, metavar="PROJECT_ID|VOTES...")
+@layout
 @click.option("--output", "-o", type=options.FILE, help="Write the report here.")
 @click.option("--private", is_flag=True, help="The manager's edition, with the small groups.")
 @options.labelling
+@options.classes
 @click.option("--ordered", is_flag=True, default=None, help="The labels are ratings.")
 @options.config
 @options.controls
 @options.tasks
 @options.learning
+@options.sides
 @options.score
 @options.attributes
 @options.top
 @click.option("--threshold", type=float, help="Select as many as have this score or more.")
 @click.option("--min-score", type=float, help="Reranking admits nobody with a lower score.")
 @options.gold
+@options.open
 @click.option("--min-group", type=int, help="Merge or withhold smaller groups.  [default: 5]")
-def report(source: str, output: Path | None, private: bool, **settings: Any) -> None:
+def report(output: Path | None, private: bool, **settings: Any) -> None:
     """Write the report as one HTML file.
 
-    A number names a connected project, which has its own settings. Anything else is a vote table
-    or a Label Studio export. Small groups are withheld, as in Label Studio, unless --private.
+    A number alone names a connected project, which has its own settings. Anything else is VOTES,
+    as for aggregate. Small groups are withheld, as in Label Studio, unless --private.
     """
-    given = {name: value for name, value in settings.items() if value not in (None, (), {})}
-    inputs = [given.get(name) for name in _FILES]
-    _check_outputs([output], [Path(source), *inputs, *map(Path, settings["target"])])
-    if not (source.isascii() and source.isdigit()):
-        _write(_from_files(Path(source), given, public=not private), output)
+    settings["votes"] = settings.pop("source")
+    check_outputs([output], settings)
+    names, given = settings.pop("votes"), typed(settings)
+    if len(names) > 1 or "match" in given or not (names[0].isascii() and names[0].isdigit()):
+        given = with_votes(names, given, [*_READING, *Settings.model_fields])
+        title = ", ".join(f"Project {n}" if is_project(n) else Path(n).name for n in names)
+        _write(Report(title, report_figures(_study(given)), not private), output)
     elif given:
         raise InputError(
             f"--{next(iter(given)).replace('_', '-')} goes with files. A project has its own "
-            f"settings: change them with `fairpanel connect {source}`."
+            f"settings: change them with `fairpanel connect {names[0]}`."
         )
     else:
-        _write_stored(project_id=int(source), output=output, public=not private)
+        _write_stored(project_id=int(names[0]), output=output, public=not private)
 
 
-def _from_files(votes: Path, given: dict[str, Any], *, public: bool) -> Report:
-    files = {name: given.pop(name) for name in _READING if name in given}
+def _study(given: dict[str, Any]) -> Study:
+    votes, files = given.pop("votes"), {name: given.pop(name) for name in _READING if name in given}
+    laid_out = Layout.of(*(given.pop(name, None) for name in ("match", "columns", "wide")))
     settings = Settings().changed(**given)
-    study = study_of_files(votes, files.pop("annotators", None), settings, **files)
-    return Report(votes.name, report_figures(study), public)
+    return study_of_files(votes, files.pop("annotators", None), settings, layout=laid_out, **files)
 
 
 @service_command

@@ -1,6 +1,7 @@
 """What the commands that need the service have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
@@ -28,16 +29,22 @@ def service_command(command: Command, *, needs_redis: bool = True) -> Command:
     @wraps(command)
     def wrapper(**options: Any) -> None:
         service = Service()
-        try:
+        with service_errors(service):
             if needs_redis:
                 service.store.check_format()
             command(service, **options)
-        except RedisError as error:
-            why = redis_problem(error, service.environment)
-            raise click.ClickException(why.worded(AS_COMMANDS)) from error
-        except StudioError as error:
-            raise click.ClickException(
-                f"{error.problem.worded(AS_COMMANDS)} {getattr(error, 'detail', '')}".strip()
-            ) from error
 
     return wrapper
+
+
+@contextmanager
+def service_errors(service: Service) -> Iterator[None]:
+    try:
+        yield
+    except RedisError as error:
+        why = redis_problem(error, service.environment)
+        raise click.ClickException(why.worded(AS_COMMANDS)) from error
+    except StudioError as error:
+        raise click.ClickException(
+            f"{error.problem.worded(AS_COMMANDS)} {getattr(error, 'detail', '')}".strip()
+        ) from error

@@ -24,6 +24,7 @@ settings_options = options.together(
     options.method,
     options.fairness,
     options.learning,
+    options.sides,
     click.option(
         "--publish",
         type=click.Choice(["full", "label"], case_sensitive=False),
@@ -46,6 +47,7 @@ settings_options = options.together(
     click.option("--min-score", metavar="SCORE", help="Reranking admits nobody below this score."),
     click.option("--gold-column", help="The column of the task data that holds right answers."),
     _switch("studio-report", "Put the report into Label Studio.  [default: on]"),
+    options.open,
     _switch("confidence-column", "Add a confidence column and a Contested tab."),
     _switch("label-columns", "Add the labels to the data of finished tasks."),
     _switch("next-tabs", "Give each selected annotator a tab of next tasks."),
@@ -69,7 +71,7 @@ def changed_settings(stored: Settings, values: Mapping[str, Any]) -> Settings:
         for name, value in values.items()
         if source(name) is click.core.ParameterSource.COMMANDLINE
     }
-    changes = _displaced(stored, given) | given
+    changes = displaced(stored, given) | given
     if "target" in given:
         parts = [part for part in given["target"] if part]
         balance = given.get("balance", stored.balance)
@@ -80,7 +82,7 @@ def changed_settings(stored: Settings, values: Mapping[str, Any]) -> Settings:
     return stored.changed(**changes | cleared)
 
 
-def _displaced(stored: Settings, given: Mapping[str, Any]) -> dict[str, Any]:
+def displaced(stored: Settings, given: Mapping[str, Any]) -> dict[str, Any]:
     """The stored settings that the given ones leave without meaning."""
     cleared: dict[str, Any] = {}
     if given.get("method", stored.method) != stored.method or given.get("balance") == ():

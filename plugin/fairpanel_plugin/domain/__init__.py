@@ -4,13 +4,14 @@ from fairpanel_plugin.domain.alerts import (
     Alert,
     AlertKind,
     DisparityWatch,
+    Event,
     Message,
     Retry,
     SyncWatch,
 )
 from fairpanel_plugin.domain.assessment import Assessment, assess, assess_project
 from fairpanel_plugin.domain.content import text_digest, with_features
-from fairpanel_plugin.domain.gold import gold_problems
+from fairpanel_plugin.domain.gold import gold_of, gold_problems
 from fairpanel_plugin.domain.imports import ImportHold
 from fairpanel_plugin.domain.job_names import LABELLING_JOBS, SWEEP_SECONDS, JobName
 from fairpanel_plugin.domain.labels import (
@@ -38,6 +39,7 @@ from fairpanel_plugin.domain.reading import (
     COLUMN_PREFIX,
     READER_VERSION,
     latest_service,
+    own_fields,
     read_record,
     settings_of,
 )
@@ -62,11 +64,12 @@ from fairpanel_plugin.domain.view import ProjectView
 __all__ = [
     "BUSY", "COLUMN_PREFIX", "LABELLING_JOBS", "READER_VERSION", "SETTLED", "SWEEP_SECONDS",
     "Alert", "AlertKind", "Assessment", "ChangedSetting", "Connection", "Decision",
-    "DisparityWatch", "Failure", "FitInfo", "FollowUp", "ImportHold", "JobName", "Leaving",
+    "DisparityWatch", "Event", "Failure", "FitInfo", "FollowUp", "ImportHold", "JobName", "Leaving",
     "Message", "Pace", "Presence", "ProjectView", "Published", "RankedAnnotator", "Ranking",
     "Record", "Reopening", "ReportsProject", "Retry", "Rules", "Scan", "ServiceRemedy", "Settings",
     "Standing", "StoredFit", "SyncWatch", "Tally", "Wanted", "assess", "assess_project",
-    "closing_fields", "decide", "gold_problems", "latest_service", "may_need_votes", "needs_write",
-    "presence_now", "ranking_of", "read_mark", "read_record", "reopening_fields", "settings_of",
-    "task_labels", "team_now", "text_digest", "wanted_labels", "with_features",
+    "closing_fields", "decide", "gold_of", "gold_problems", "latest_service", "may_need_votes",
+    "needs_write", "own_fields", "presence_now", "ranking_of", "read_mark", "read_record",
+    "reopening_fields", "settings_of", "task_labels", "team_now", "text_digest", "wanted_labels",
+    "with_features",
 ]  # fmt: skip

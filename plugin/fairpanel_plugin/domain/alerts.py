@@ -7,6 +7,7 @@ from typing import Any, Literal
 from fairpanel.base import Problem
 
 AlertKind = Literal["disparity", "share", "sync"]
+Event = Literal["opened", "resolved", "closed"]  # closed: nobody can say that it was put right
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Alert:
     about: Mapping[str, object] = field(default_factory=dict)
     opened_at: float = 0
     announced: bool = False
+    easing: bool = False  # back over the line, but not yet far enough to resolve
 
     @property
     def problem(self) -> Problem:
@@ -29,7 +31,7 @@ class Alert:
 @dataclass(frozen=True)
 class Message:
     id: str
-    event: Literal["opened", "resolved"]
+    event: Event
     kind: AlertKind
     text: str
     withheld: bool

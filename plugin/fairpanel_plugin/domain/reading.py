@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from fairpanel.comparisons import lineup_of
 from fairpanel.studio_formats import Prediction, Result, Task, TaskOptions, read_answers, read_task
 from fairpanel_plugin.domain.content import read_content
 from fairpanel_plugin.domain.records import Published, Record
@@ -34,9 +35,18 @@ def read_record(view: ProjectView, task: Task) -> Record:
         columns={key: value for key, value in task.data.items() if key.startswith(COLUMN_PREFIX)},
         **read_content(view, task, votes.options),
         reopened=read_mark(task.meta),
+        lineup=list(lineup_of(view.config, sides, task.data))
+        if (sides := view.settings.sides)
+        else [],
         blank=len({str(a.author) for a in task.submitted if a.author} - answers.keys()),
         unflagged=task.has_reached_overlap and not task.is_labeled,
     )
+
+
+def own_fields(data: Any) -> dict[str, Any]:
+    """A task's data without the columns that we added."""
+    fields = data.items() if isinstance(data, dict) else ()
+    return {name: value for name, value in fields if not name.startswith(COLUMN_PREFIX)}
 
 
 def settings_of(result: Result) -> str:

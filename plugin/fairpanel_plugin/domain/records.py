@@ -36,6 +36,7 @@ class Record:
     verdicts: dict[str, list[Any]] = field(default_factory=dict)  # another model's, by question
     prefilled: bool | None = None  # true if someone saw that model's answer before voting
     reopened: dict[str, int] = field(default_factory=dict)  # our mark in its `meta`
+    lineup: list[Any] = field(default_factory=list)  # a `Lineup`: what it compares
     blank: int = 0  # of those who abstained, the ones who submitted rather than skipped
     unflagged: bool = False  # it has reached its overlap, but `is_labeled` says otherwise
 

@@ -32,6 +32,8 @@ class Settings(BaseModel):
     reviewers: tuple[str, ...] = ()  # e-mails or user ids, like `excluded`
     excluded: tuple[str, ...] = ()
 
+    sides: tuple[str, ...] = ()  # the fields that name what a task compares, for a leaderboard
+
     # More votes
     max_overlap: int | None = Field(default=None, ge=1, le=1000)
     budget: int | None = Field(default=None, ge=0)
@@ -46,6 +48,7 @@ class Settings(BaseModel):
 
     # What goes into Label Studio besides predictions
     studio_report: bool = True
+    open: tuple[str, ...] = ()  # attributes that are no secret, as the roster spells them
     confidence_column: bool = False
     label_columns: bool = False
     next_tabs: bool = False

@@ -18,7 +18,7 @@ _ALERT_AT_LATEST = 30  # even if the report's figures fail
 
 def pass_on(job: Job, study: Study, records: list[Record]) -> None:
     found, finished = study.assessment, sum(record.finished for record in records)
-    judge(job, found.audit, found.make_up, votes=study.table.n_votes, finished=finished)
+    judge(job, found.audit, found.make_up, votes=study.annotations, finished=finished)
     job.request(JobName.ALERT, _ALERT_AT_LATEST)
     _plan_tabs(job, study, records)
     job.request(JobName.OPT_INS)

@@ -7,7 +7,7 @@ from fairpanel_plugin.domain import Connection, Leaving, Settings
 from fairpanel_plugin.jobs.closing import close_reopened, keep_owed_labels
 from fairpanel_plugin.jobs.context import Job
 from fairpanel_plugin.opt_ins import replace_columns, restore_settings, set_tabs
-from fairpanel_plugin.report import remove_report
+from fairpanel_plugin.report import close_report, remove_report
 from fairpanel_plugin.studio import (
     AT_ONCE,
     IDS_PER_READ,
@@ -45,6 +45,8 @@ def disconnect(job: Job) -> float | None:
             return 0
     if remove and not leaving.taken_over:
         remove_report(job.service, job.id)
+    elif not leaving.taken_over:
+        close_report(job.service, job.id)
     if job.durable.removing != remove:  # asked for meanwhile
         return 0
     columns = job.durable.columns if exists and not remove else []

@@ -17,6 +17,7 @@ from fairpanel_plugin.operations.forget import forget_annotator
 from fairpanel_plugin.operations.pause import PAUSED, pause_writes, resume_writes
 from fairpanel_plugin.operations.reopening import Preview, preview_reopening, while_overlap_changes
 from fairpanel_plugin.operations.restore import Restored, restore_backup
+from fairpanel_plugin.operations.sources import AsFiles, as_files
 from fairpanel_plugin.operations.status import (
     Status,
     all_statuses,
@@ -27,10 +28,10 @@ from fairpanel_plugin.operations.status import (
 from fairpanel_plugin.operations.waiting import stand_in_for_workers
 
 __all__ = [
-    "PAUSED", "Finding", "Plan", "Preview", "Restored", "Status", "all_statuses",
-    "begin_disconnecting", "connect_project", "examine", "find_project", "forget_annotator",
-    "is_disconnected", "make_backup", "pause_writes", "plan_connection", "preview_reopening",
-    "project_labels", "project_status", "project_tasks", "read_backup", "restore_backup",
-    "resume_writes", "set_overlap", "short_tasks", "stand_in_for_workers", "stored_connection",
-    "tasks_that_would_reopen", "unchosen_controls", "while_overlap_changes",
+    "PAUSED", "AsFiles", "Finding", "Plan", "Preview", "Restored", "Status", "all_statuses",
+    "as_files", "begin_disconnecting", "connect_project", "examine", "find_project",
+    "forget_annotator", "is_disconnected", "make_backup", "pause_writes", "plan_connection",
+    "preview_reopening", "project_labels", "project_status", "project_tasks", "read_backup",
+    "restore_backup", "resume_writes", "set_overlap", "short_tasks", "stand_in_for_workers",
+    "stored_connection", "tasks_that_would_reopen", "unchosen_controls", "while_overlap_changes",
 ]  # fmt: skip

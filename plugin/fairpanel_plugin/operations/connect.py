@@ -191,7 +191,9 @@ def _spelt_as_on_the_roster(view: ProjectView) -> Connection:
     """So that settings that mean the same have the same fingerprint."""
     connection, settings = view.connection, view.settings
     balance = balanced_attributes(view.roster, settings.balance, view.target)
-    settings = settings.changed(balance=balance)
+    roster = view.roster
+    known = () if roster is None else tuple(dict.fromkeys(map(roster.column, settings.open)))
+    settings = settings.changed(balance=balance, open=known)
     return replace(connection, settings=settings)
 
 
@@ -226,10 +228,10 @@ def _check(view: ProjectView, info: ProjectInfo) -> None:
     _ = view.pipeline.options
     check_target(view.roster, settings.balance, view.target)
     check_score(settings.score, view.roster)
-    if view.roster is None and (settings.attributes or settings.bins):
+    if view.roster is None and (settings.attributes or settings.bins or settings.open):
         raise InputError("Attributes and bins need a roster.", Remedy.GIVE_ROSTER)
     if view.roster is not None:
-        for attribute in settings.attributes:
+        for attribute in (*settings.attributes, *settings.open):
             view.roster.column(attribute)
     if settings.top is not None and settings.threshold is not None:
         raise InputError("Select by the top or by a threshold, not by both.")

@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
-import numpy as np
-
 from fairpanel.base import InputError
-from fairpanel.data import Votes
-from fairpanel.kinds import Reviewed
-from fairpanel.models import Estimate, Fit
+from fairpanel.models import Fit
 from fairpanel.pipeline import combine
 from fairpanel.result import Aggregation
-from fairpanel.studio_formats import predicted_task, prediction_of
-from fairpanel_plugin.domain import Record, ServiceRemedy, task_labels
+from fairpanel.studio_formats import overruled, predicted_task, prediction_of
+from fairpanel_plugin.domain import Record, ServiceRemedy, own_fields, task_labels
 from fairpanel_plugin.service import Project
 from fairpanel_plugin.studio import Studio, read_tasks
 
@@ -22,7 +19,10 @@ _REVIEW = "review"
 _ID = attrgetter("id")
 
 
-def project_labels(project: Project, *, unfinished: bool = False) -> Aggregation:
+def project_labels(
+    project: Project, *, unfinished: bool = False, studio: Studio | None = None
+) -> Aggregation:
+    """With `studio`, a form that needs the tasks' data reads that afresh."""
     view, (fit, records) = project.view(), _fit_and_records(project, unfinished)
     reviews = {record.task: view.review(record) for record in records}
     table = view.table(_with_lone_reviews(r, reviews[r.task], view.non_voters) for r in records)
@@ -31,14 +31,19 @@ def project_labels(project: Project, *, unfinished: bool = False) -> Aggregation
     panel, estimates = view.pipeline.label(table, fit)
     combined = combine(table, panel, fit)
     if view.reviewers:
-        estimates = [
-            _overridden(v, e, reviews) for v, e in zip(table.parts, estimates, strict=True)
-        ]
-        for each, rows in zip(table.answered, combined, strict=True):
-            for row, task in enumerate(each.responses.tasks.tolist()):
-                if each.control.prefix in reviews[task]:
-                    rows[row] = Reviewed(reviews[task][each.control.prefix], 1.0)
-    return Aggregation(table, panel, estimates, fit, combined=combined)
+        estimates, combined = overruled(table, estimates, combined, reviews)
+    data = partial(_task_data, studio, project.id, list(reviews)) if studio else dict
+    reviewed = {task for task, review in reviews.items() if review}
+    return Aggregation(
+        table,
+        panel,
+        estimates,
+        fit,
+        combined=combined,
+        data=data,
+        reviewed=reviewed,
+        settings=view.pipeline.stated,
+    )
 
 
 def project_tasks(
@@ -60,6 +65,10 @@ def project_tasks(
     ]
 
 
+def _task_data(studio: Studio, project: int, ids: list[int]) -> dict[int, dict[str, Any]]:
+    return {task.id: own_fields(task.data) for task in read_tasks(studio, project, ids, "id,data")}
+
+
 def _fit_and_records(project: Project, unfinished: bool) -> tuple[Fit, list[Record]]:
     view, fit = project.view(), project.fit()
     if fit is None or not project.is_read():
@@ -78,18 +87,3 @@ def _with_lone_reviews(record: Record, review: Mapping[str, str], non_voters: se
     voted = {q for who, given in record.answers.items() if who not in non_voters for q in given}
     lone = {question: label for question, label in review.items() if question not in voted}
     return replace(record, answers=record.answers | {_REVIEW: lone}) if lone else record
-
-
-def _overridden(
-    votes: Votes, estimate: Estimate, reviews: Mapping[int, Mapping[str, str]]
-) -> Estimate:
-    keys = zip(votes.tasks.tolist(), votes.questions.tolist(), strict=True)
-    chosen = np.array([reviews[task].get(question) for task, question in keys], object)
-    certain = chosen[:, None] == np.array(votes.scale.classes, object)
-    reviewed = certain.any(axis=1, keepdims=True)
-    lower, upper = (
-        None if bound is None else np.where(reviewed, certain, bound)
-        for bound in (estimate.lower, estimate.upper)
-    )
-    probabilities = np.where(reviewed, certain, estimate.probabilities)
-    return Estimate(probabilities, lower, upper, estimate.candidates | certain)

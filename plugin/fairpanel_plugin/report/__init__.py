@@ -7,7 +7,7 @@ apart, from merged groups, so no template can show a figure that it should have 
 from fairpanel_plugin.report.figures import report_figures
 from fairpanel_plugin.report.files import study_of_files
 from fairpanel_plugin.report.live import study_of_project, update_figures
-from fairpanel_plugin.report.publish import publish_report, remove_report
+from fairpanel_plugin.report.publish import close_report, publish_report, remove_report
 from fairpanel_plugin.report.render import (
     Report,
     Verdict,
@@ -18,7 +18,7 @@ from fairpanel_plugin.report.render import (
 from fairpanel_plugin.report.study import Study
 
 __all__ = [
-    "Report", "Study", "Verdict", "project_report", "publish_report", "remove_report",
-    "report_figures", "stored_report", "studio_columns", "study_of_files", "study_of_project",
-    "update_figures",
+    "Report", "Study", "Verdict", "close_report", "project_report", "publish_report",
+    "remove_report", "report_figures", "stored_report", "studio_columns", "study_of_files",
+    "study_of_project", "update_figures",
 ]  # fmt: skip

@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from fairpanel.base import InputError, Remedy
-from fairpanel.io import VoteSource, read_gold
+from fairpanel.comparisons import games_in
+from fairpanel.io import Layout, VoteSource, gold_for, own_data
 from fairpanel.pipeline import Pipeline
 from fairpanel.ranking import check_score
 from fairpanel.studio_formats import ALL
@@ -24,10 +25,12 @@ def study_of_files(
     gold: Path | None = None,
     config: Path | None = None,
     controls: Sequence[str] = (),
+    classes: Sequence[str] | None = None,
     ordered: bool = False,
+    layout: Layout | None = None,
     tasks: Path | None = None,
 ) -> Study:
-    if annotators is None and settings.attributes:
+    if annotators is None and (settings.attributes or settings.open):
         raise InputError("Attributes need a roster.", Remedy.GIVE_ROSTER)
     pipeline = Pipeline.read(
         annotators,
@@ -37,16 +40,17 @@ def study_of_files(
         settings.method,
         settings.fairness,
     )
-    pipeline = replace(pipeline, content=settings.learnt_from)
+    pipeline = replace(pipeline, content=settings.learnt_from, layout=layout or Layout())
     terms = check_score(settings.score, pipeline.roster)
     if gold is None and any(term.built_in and term.name == "accuracy" for term in terms):
         raise InputError("The score accuracy needs right answers.", Remedy.GIVE_GOLD)
     table = pipeline.read_votes(
-        votes, config, controls=controls or [ALL], ordered=ordered, tasks=tasks
+        votes, config, classes, controls=controls or [ALL], ordered=ordered, tasks=tasks
     )
     panel, fit = pipeline.fit(table)
-    answers = None if gold is None else read_gold(gold)
+    answers = None if gold is None else gold_for(table, gold)
     assessment = assess(table, pipeline, panel, settings, answers)
-    return Study(
-        table, panel, pipeline.roster, fit, assessment, settings.min_group, prior=settings.prior
-    )
+    roster = pipeline.roster
+    known = [] if roster is None else list(map(roster.column, settings.open))
+    games = games_in(table, settings.sides, own_data(table, tasks)) if settings.sides else []
+    return Study(table, panel, roster, fit, assessment, settings.changed(open=known), games)

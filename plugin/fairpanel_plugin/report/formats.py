@@ -7,16 +7,23 @@ def upgraded(figures: Json | None) -> Json | None:
     """None for those of a later release. `format` stays, and tells that they are old."""
     if figures is None or figures["format"] >= FORMAT:
         return figures if figures and figures["format"] == FORMAT else None
+    figures = _from_first(figures) if figures["format"] == 1 else figures
+    return figures | {
+        "annotations": figures["votes"],
+        "balances": bool(figures["balance"]),
+        "labels": figures["labels"] | {"tasks": None, "annotations": None},
+        "public": _edition(figures["public"]),
+        "private": _edition(figures["private"]),
+    }
+
+
+def _from_first(figures: Json) -> Json:
     labels = figures["labels"]
     # With several questions, the one figure for agreement was a blend.
     alone = {"name": "", "agreement": figures["agreement"], "overlaps": figures["overlaps"]}
     left_out: Json = {"more": 0, "comments": [], "unchosen": [], "unsupported": []}
-    return figures | {
-        "controls": {"rows": [alone] * (labels["questions"] == 1)} | left_out,
-        "labels": _labels(labels),
-        "public": _edition(figures["public"]),
-        "private": _edition(figures["private"]),
-    }
+    controls = {"rows": [alone] * (labels["questions"] == 1)} | left_out
+    return figures | {"controls": controls, "labels": _labels(labels)}
 
 
 def _labels(labels: Json) -> Json:
@@ -29,5 +36,14 @@ def _labels(labels: Json) -> Json:
 
 
 def _edition(edition: Json) -> Json:
-    gaps = [row | {"about": "class", "unit": None} for row in edition["opinions"]["differences"]]
-    return edition | {"opinions": edition["opinions"] | {"differences": gaps}}
+    gaps = [{"about": "class", "unit": None} | row for row in edition["opinions"]["differences"]]
+    return edition | {
+        "open": [],
+        "has_secrets": True,
+        "waiting": [],
+        "gone": 0,
+        "leaderboards": [],
+        "pool": [table | {"open": False} for table in edition["pool"]],
+        "opinions": edition["opinions"] | {"differences": gaps, "waiting": False},
+        "ranking": edition["ranking"] | {"open": False, "obstacle": ""},
+    }

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 
+from fairpanel.base import InputError
+from fairpanel.comparisons import Games, Lineup, games_of
+from fairpanel.data import VoteTable
 from fairpanel.models import Fit
 from fairpanel_plugin.domain import ProjectView, Record, assess_project, with_features
 from fairpanel_plugin.report.figures import extended_history, history_point, report_figures
@@ -15,19 +18,21 @@ def study_of_project(view: ProjectView, records: list[Record], fit: Fit) -> Stud
     assessment = assess_project(view, records, table, panel)
     finished = [record.task for record in records if record.finished]
     reviewed = [record.task for record in records if view.review(record)]
-    least = view.settings.min_group
+    games = _games(view, table, records)
     return Study(
-        table,
-        panel,
-        view.roster,
-        fit,
-        assessment,
-        least,
-        finished,
-        reviewed,
-        prior=view.settings.prior,
-        max_overlap=view.settings.max_overlap,
+        table, panel, view.roster, fit, assessment, view.settings, games, finished, reviewed
     )
+
+
+def _games(view: ProjectView, table: VoteTable, records: list[Record]) -> list[Games]:
+    """None while no vote compares anything."""
+    if not view.settings.sides:
+        return []
+    lineups = {record.task: Lineup(*record.lineup) for record in records if record.lineup}
+    try:
+        return games_of(table, view.settings.sides, lineups)
+    except InputError:
+        return []
 
 
 def update_figures(

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from fairpanel_plugin.domain import ReportsProject
+from fairpanel_plugin.report.wording import moment
 from fairpanel_plugin.service import Service
 from fairpanel_plugin.store import ServiceState
 from fairpanel_plugin.studio import (
@@ -35,6 +36,7 @@ from fairpanel_plugin.studio import (
 )
 
 _CLAIM_SECONDS = 25  # longer than a request may take
+_CLOSED = '<div class="fp-report fp-closed"><p class="fp-withheld">'
 
 
 def publish_report(
@@ -59,6 +61,20 @@ def remove_report(service: Service, project_id: int) -> None:
     """The reports project stays, since another report may be on its way into it."""
     for info in _homes(service):
         _clear(service.studio, info.id, project_id)
+
+
+def close_report(service: Service, project_id: int) -> None:
+    """Leave the last report in place, under a notice that it is the last."""
+    for info in _homes(service):
+        for task in find_reports(service.studio, info.id, _key(project_id)):
+            html = str(task.data.get("report"))
+            if not html.startswith(_CLOSED):
+                words = f"Disconnected on {moment(time.time())}. This report is no longer updated."
+                notice = (
+                    f"{_CLOSED}<b>{words}</b> Its figures and alerts may be out of date.</p></div>"
+                )
+                data = task.data | {"verdict": words, "report": notice + html}
+                update_task(service.studio, task.id, data=data)
 
 
 def _key(project: int) -> str:

@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 
 from fairpanel.base import Flags, Floats
+from fairpanel.comparisons import Games
 from fairpanel.data import Roster, Votes, VoteTable
 from fairpanel.diagnostics import unsteered
 from fairpanel.models import Fit
 from fairpanel.panel import Panel
 from fairpanel.pipeline import fit_table
-from fairpanel_plugin.domain import Assessment
+from fairpanel_plugin.domain import Assessment, Settings
 
 Json = dict[str, Any]
 
-FORMAT = 2  # of the stored figures; those of another are worked out again
+FORMAT = 3  # of the stored figures; those of another are worked out again
 ROUGH_STEP = 0.05
 
 _MOST_SCALES = 6
@@ -34,11 +35,14 @@ class Study:
     roster: Roster | None
     fit: Fit
     assessment: Assessment
-    min_group: int
+    settings: Settings  # `open` as the roster spells it
+    games: Sequence[Games] = ()  # for each question that compares things
     finished: Collection[int] | None = None  # none: every task is
     reviewed: Collection[int] = ()  # their label is a reviewer's
-    prior: str | None = None  # the name of the other model, whose verdicts the table holds
-    max_overlap: int | None = None
+
+    @property
+    def min_group(self) -> int:
+        return self.settings.min_group
 
     @property
     def people(self) -> pd.Index:
@@ -48,6 +52,14 @@ class Study:
     @cached_property
     def votes(self) -> Floats:
         return self.padded(self.table.votes_by_annotator())
+
+    @cached_property
+    def cast(self) -> pd.DataFrame:
+        return self.table.annotations()
+
+    @property
+    def annotations(self) -> int:
+        return len(self.cast)
 
     @cached_property
     def scored(self) -> Flags:
@@ -85,11 +97,14 @@ class Study:
         return fit_table(table, everyone, options).with_hints_of(self.fit, table, everyone)
 
     @cached_property
-    def attributes(self) -> Sequence[str]:
+    def all_attributes(self) -> Sequence[str]:
         """Those that are balanced, then those with the most evidence of a disparity."""
         audit = self.assessment.audit
-        ordered = list(dict.fromkeys((*self.panel.attributes, *audit.strongest, *audit.audited)))
-        return ordered[: max(_MOST_ATTRIBUTES, len(self.panel.attributes))]
+        return list(dict.fromkeys((*self.panel.attributes, *audit.strongest, *audit.audited)))
+
+    @property
+    def attributes(self) -> Sequence[str]:
+        return self.all_attributes[: max(_MOST_ATTRIBUTES, len(self.panel.attributes))]
 
     def counts(self, tasks: pd.Index) -> Flags:
         """Which of these tasks have a label from their votes."""

@@ -27,6 +27,9 @@ def decimal(value: float) -> str:
 
 
 def points(difference: float) -> str:
+    """Whole numbers, unless that would make a zero of something."""
+    if 0 < abs(difference) <= 0.005:
+        return "+" * (difference > 0) + amount(float(f"{100 * difference:.1g}"))
     return f"{round(100 * difference):+d}".replace("-", "−").replace("+0", "0")
 
 

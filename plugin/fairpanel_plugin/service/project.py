@@ -126,6 +126,7 @@ class Project:
         reviewers = sorted(map(str.casefold, self.settings.reviewers))
         chosen = [sorted(self.settings.controls)] if self.settings.controls else []
         learnt = [astuple(self.settings.learnt_from)] if self.settings.learnt_from else []
+        learnt += [("sides", self.settings.sides)] if self.settings.sides else []
         return _digest(self.config or "", self.settings.gold_column, *reviewers, *chosen, *learnt)
 
     def _load_fit(self) -> StoredFit | None:

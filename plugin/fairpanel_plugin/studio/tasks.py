@@ -1,7 +1,7 @@
 """Tasks. Every read is checked against the total, so a short one is an error."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -40,18 +40,24 @@ def read_page(
     where: Sequence[dict[str, Any]] = (),
 ) -> Page:
     """The next tasks by id. Unlike page numbers, ids do not shift when a task is deleted."""
-    filters = [task_filter("id", "greater", "Number", after), *where]
+    filters = list(where)
     if changed_since:
         filters.append(task_filter("updated_at", "greater", "Datetime", changed_since))
     if model_version:
         filters.append(
             task_filter("predictions_model_versions", "contains", "List", [model_version])
         )
-    query = {"filters": {"conjunction": "and", "items": filters}, "ordering": ["tasks:id"]}
-    tasks, total = _list(studio, project, query, size, include)
-    if total and not tasks:
-        raise UnavailableError("Label Studio listed fewer tasks than it counted.")
-    return Page(tasks, len(tasks) >= total)
+    tasks, is_last = _after(studio, project, after, filters, size, include)
+    return Page(list(map(Task.from_json, tasks)), is_last)
+
+
+def exported_tasks(studio: Studio, project: int) -> Iterator[dict[str, Any]]:
+    """Every task, as a JSON export would hold it. One page is in memory at a time."""
+    after, is_last = 0, False
+    while not is_last:
+        tasks, is_last = _after(studio, project, after, [], PAGE_SIZE, WITH_VOTES)
+        after = tasks[-1]["id"] if tasks else after
+        yield from tasks
 
 
 def read_tasks(
@@ -62,7 +68,8 @@ def read_tasks(
     for at in range(0, len(ids), IDS_PER_READ):
         chunk = list(ids[at : at + IDS_PER_READ])
         query = {"selectedItems": {"all": False, "included": chunk}}
-        tasks, total = _list(studio, project, query, IDS_PER_READ, include)
+        listed, total = _list(studio, project, query, IDS_PER_READ, include)
+        tasks = list(map(Task.from_json, listed))
         if len(tasks) == total:
             found += tasks
         elif tasks:  # the server caps the page size
@@ -88,9 +95,21 @@ def task_filter(column: str, operator: str, kind: str, value: Any) -> dict[str, 
     return {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
 
 
+def _after(
+    studio: Studio, project: int, after: int, where: list[dict[str, Any]], size: int, include: str
+) -> tuple[list[dict[str, Any]], bool]:
+    """The tasks, and whether they are the last."""
+    filters = [task_filter("id", "greater", "Number", after), *where]
+    query = {"filters": {"conjunction": "and", "items": filters}, "ordering": ["tasks:id"]}
+    tasks, total = _list(studio, project, query, size, include)
+    if total and not tasks:
+        raise UnavailableError("Label Studio listed fewer tasks than it counted.")
+    return tasks, len(tasks) >= total
+
+
 def _list(
     studio: Studio, project: int, query: dict[str, Any], size: int, include: str
-) -> tuple[list[Task], int]:
+) -> tuple[list[dict[str, Any]], int]:
     ask = partial(
         studio.request,
         "GET",
@@ -110,4 +129,4 @@ def _list(
     studio.check_role()
     if "overlap" in include and any("overlap" not in task for task in answer["tasks"]):
         raise RoleError("AN")  # only an annotator's view of a task lacks it
-    return list(map(Task.from_json, answer["tasks"])), answer["total"]
+    return answer["tasks"], answer["total"]

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairpanel_plugin.report.disclosure.privacy import Disclosure
+from fairpanel.panel.privacy import Disclosure
 from tests.support.reports import figures_of, roster_of, sizes, votes_by, words_of
 
 
@@ -58,7 +58,25 @@ def test_a_team_of_nine_and_three_has_no_group_in_its_public_report():
     ],
 )
 def test_small_groups_share_a_row_that_is_not_small_and_no_row_holds_everybody(pool, shown):
-    assert sizes(public_of(roster_of(**pool))).get("gender") == shown
+    assert sizes(public_of(roster_of(**pool), balance=[])).get("gender") == shown
+
+
+def test_a_merged_row_that_would_hide_a_shortfall_is_withheld():
+    roster = roster_of(man=12, woman=7, third=2)
+    content = figures_of(votes_by(roster), roster)
+    rows = content["private"]["pool"][0]["rows"]
+    assert [row["name"] for row in rows if row["short"]] == ["woman"]
+    assert (content["public"]["pool"], content["public"]["withheld"]) == ([], ["gender"])
+
+
+def test_an_open_attribute_is_shown_whole_and_never_crossed_with_a_secret_one():
+    roster = roster_of(man=9, woman=3).assign(site=["north"] * 11 + ["south"])
+    votes = votes_by(roster, dissenters=["woman"])
+    content = figures_of(votes, roster, open=["Site"])
+    assert sizes(content["public"]) == {"site": {"north": 11, "south": 1}}
+    assert "woman" not in words_of(content, public=True)
+    whole = figures_of(votes, roster, open=["site", "gender"])
+    assert whole["public"] | {"distance": whole["private"]["distance"]} == whole["private"]
 
 
 def test_a_larger_minimum_size_is_followed():
@@ -115,4 +133,4 @@ def test_a_small_pools_figures_fit_other_rosters_too_and_a_crowds_are_exact():
         assert edition["ranking"]["p_value"] is None
     crowd = roster_of(man=40, woman=20)
     content = figures_of(votes_by(crowd, tasks=300), crowd)
-    assert content["public"]["pool"] == content["private"]["pool"]
+    assert content["public"]["pool"][0]["rows"] == content["private"]["pool"][0]["rows"]

@@ -14,8 +14,8 @@ VOTES = pd.DataFrame(
 )
 
 
-def figures(**fields):
-    study = study_of_files(VOTES, None, Settings(method="majority"), target=())
+def figures(max_overlap=None, **fields):
+    study = study_of_files(VOTES, None, Settings(method="majority", max_overlap=max_overlap), target=())
     return report_figures(replace(study, **fields))
 
 

@@ -14,23 +14,31 @@ def first():
     return figures_of(VOTES, ROSTER)
 
 
-def after(last, people, **options):
-    more = [VOTES.drop_duplicates("task")[:30].assign(annotator=who) for who in people]
+def after(last, people, each=30, **options):
+    more = [VOTES.drop_duplicates("task")[:each].assign(annotator=who) for who in people]
     more = pd.concat(more).assign(task=lambda frame: frame["task"] + 1000)
     others = more.drop_duplicates("task").assign(annotator="p0")
     return figures_of(pd.concat([VOTES, more, others]), ROSTER, last=last, **options)
 
 
-def by_group(content):
-    return [content["public"][key] for key in ("pool", "opinions", "ranking", "coverage")]
+FEW = [["p21"], ["p39"], ["p21", "p22", "p39"]]
 
 
-@pytest.mark.parametrize("people", [["p21"], ["p39"], ["p21", "p22", "p39"]])
-def test_the_votes_of_a_few_or_their_joining_move_no_figure_by_group(first, people):
-    second = after(first, people)
+@pytest.mark.parametrize("people", FEW)
+def test_a_few_votes_by_a_few_people_move_no_share_and_the_table_is_dated(first, people):
+    second = after(first, people, each=2)
     assert second["private"]["pool"] != first["private"]["pool"]
-    assert by_group(second) == by_group(first)
-    assert "Figures by group date from 750 votes" in words_of(second, public=True)
+    assert second["public"]["pool"] == first["public"]["pool"]
+    assert "They date from 750 votes" in words_of(second, public=True)
+
+
+@pytest.mark.parametrize("people", FEW)
+def test_many_votes_by_a_few_people_hold_back_every_figure_by_group(first, people):
+    second = after(first, people)
+    edition = second["public"]
+    assert edition["pool"] == edition["opinions"]["differences"] == edition["ranking"]["rows"] == []
+    assert edition["coverage"] is None
+    assert "“gender” are held back for now" in words_of(second, public=True)
 
 
 def test_the_votes_of_five_move_them_and_a_lone_newcomer_still_waits(first):

@@ -59,6 +59,10 @@ class Framed(ImageRegions):
         corners[:, :, 0] /= aspect[:, None]
         return corners
 
+    def corners(self, shape: Shape) -> Floats:
+        corners: Floats = self.outlines(np.array([shape], np.float64))[0]
+        return corners
+
     def extents(self, shapes: Sequence[Shape]) -> Floats:
         corners = self.outlines(as_rows(shapes))
         return np.hstack([corners.min(axis=1), corners.max(axis=1)])

@@ -35,6 +35,10 @@ class ImageRegions(Regions):
     @abstractmethod
     def write_outline(self, shape: Shape) -> dict[str, Any]: ...
 
+    def corners(self, shape: Shape) -> Floats:
+        """One outline around it, in percent of the image's sides, for other formats."""
+        return self.extents([shape]).reshape(2, 2)
+
     def read_shape(self, entry: Entry, context: Any) -> Shape | None:
         size = _size(entry.get("original_width"), entry.get("original_height"))
         outline = self.read_outline(entry["value"], size)

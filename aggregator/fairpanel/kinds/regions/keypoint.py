@@ -25,6 +25,9 @@ class KeyPoint(ImageRegions):
     def write_outline(self, shape: Shape) -> dict[str, Any]:
         return {"x": shape[0], "y": shape[1], "width": shape[2]}
 
+    def corners(self, shape: Shape) -> Floats:
+        return np.array([shape[:2]], np.float64)
+
     def extents(self, shapes: Sequence[Shape]) -> Floats:
         given = as_rows(shapes)
         half = _REACH / 2 / _stretch(given)

@@ -13,6 +13,21 @@ from fairpanel.kinds.regions.rle import Edges
 class Masks(ImageRegions):
     noun = "mask"
 
+    def corners(self, shape: Shape) -> Floats:
+        """Of its largest part, to within a pixel."""
+        import shapely
+
+        edges, width = edges_of(shape).reshape(-1, 2).tolist(), shape[1]
+        rows = [
+            (max(start - row * width, 0), row, min(stop - row * width, width), row + 1)
+            for start, stop in edges
+            for row in range(start // width, (stop - 1) // width + 1)
+        ]
+        parts = shapely.get_parts(shapely.union_all(shapely.box(*np.transpose(rows))))
+        outline = shapely.Polygon(parts[shapely.area(parts).argmax()].exterior).simplify(0.75)
+        corners: Floats = 100 * shapely.get_coordinates(outline)[:-1] / shape[1:]
+        return corners
+
     def extents(self, shapes: Sequence[Shape]) -> Floats:
         return np.array([_extent(edges_of(shape), shape[1]) for shape in shapes], np.float64)
 

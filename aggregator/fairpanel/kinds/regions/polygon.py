@@ -25,6 +25,9 @@ class Polygon(ImageRegions):
     def write_outline(self, shape: Shape) -> dict[str, Any]:
         return {"points": shape[0], "closed": True}
 
+    def corners(self, shape: Shape) -> Floats:
+        return np.array(shape[0], np.float64)
+
     def extents(self, shapes: Sequence[Shape]) -> Floats:
         outlines = (np.array(shape[0]) for shape in shapes)
         return np.array([[*points.min(axis=0), *points.max(axis=0)] for points in outlines])

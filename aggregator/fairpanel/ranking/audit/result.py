@@ -26,6 +26,7 @@ class Audit:
     Attributes:
         verdict: "finding", "no finding" or "too small to tell".
         summary: The verdict in plain words. It names groups of any size.
+        obstacle: Why nothing could be tested, as when all scores are equal. Otherwise empty.
         p_value: One p-value for the whole search.
         attributes: Those that the finding names; none without a finding.
         disparity: Δ for `attributes`; 0 without a finding.
@@ -42,6 +43,7 @@ class Audit:
     score: str
     verdict: Verdict
     summary: str = field(default="", repr=False)
+    obstacle: str = ""
     p_value: float
     attributes: tuple[str, ...]
     disparity: float

@@ -13,6 +13,8 @@ _VAGUE = re.compile(r"\d|^(.|yes|no|true|false|other|none|low|high)$", re.IGNORE
 def summarise(audit: Audit) -> str:
     if audit.alert:
         return _finding(audit)
+    if audit.obstacle:
+        return f"Nothing was tested, since {audit.obstacle}."
     pool = counted(audit.people, "scored annotator")
     if audit.verdict == "no finding":
         opening = f"No finding: among {pool}, no group ranks lower than chance would explain"

@@ -8,18 +8,20 @@ from fairpanel.ranking.scores.ranks import (
     tied_ranks,
 )
 from fairpanel.ranking.scores.scoring import (
+    COMMENTS_ONLY,
     DEFAULT_SCORE,
-    FEW_VOTES,
     INELIGIBLE,
     MIN_VOTES,
+    NO_GOLD,
     NO_VALUE,
+    SCORED,
     Scores,
     score_annotators,
 )
 from fairpanel.ranking.scores.task_scores import TaskScores, agreement, agreement_by_group
 
 __all__ = [
-    "BUILT_INS", "DEFAULT_SCORE", "FEW_VOTES", "INELIGIBLE", "MIN_VOTES", "NO_VALUE", "Scores",
-    "TaskScores", "agreement", "agreement_by_group", "average_ranks", "chance_of_selection",
-    "check_score", "score_annotators", "standardised", "tied_ranks",
+    "BUILT_INS", "COMMENTS_ONLY", "DEFAULT_SCORE", "INELIGIBLE", "MIN_VOTES", "NO_GOLD", "NO_VALUE",
+    "SCORED", "Scores", "TaskScores", "agreement", "agreement_by_group", "average_ranks",
+    "chance_of_selection", "check_score", "score_annotators", "standardised", "tied_ranks",
 ]  # fmt: skip

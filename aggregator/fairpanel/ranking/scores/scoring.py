@@ -19,6 +19,13 @@ DEFAULT_SCORE = "agreement"
 MIN_VOTES = 5
 
 SCORED, FEW_VOTES, NO_VALUE, INELIGIBLE = "scored", "too few votes", "no value", "not eligible"
+NO_GOLD, COMMENTS_ONLY = "no gold", "only free comments"
+_FEW_THAT_COUNT = {
+    "agreement": "too few shared tasks",
+    "reliability": "too few shared tasks",
+    "accuracy": "too few gold tasks",
+    "variance": "too few ratings",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +83,9 @@ def score_annotators(
             values = np.pad(values, (0, len(annotators) - len(values)), constant_values=fill)
             per_task |= {} if by_task is None else {term.name: by_task}
         # More votes cannot make up for an empty cell.
-        status[np.isnan(values) & (status != NO_VALUE)] = FEW_VOTES if term.built_in else NO_VALUE
+        if (lacking := np.isnan(values) & (status != NO_VALUE)).any():
+            causes = _causes(term, table, per_task, min_votes, len(annotators))
+            status[lacking] = causes[lacking]
         total += _weighted(term, values)
     if eligible:
         if aligned is None:
@@ -86,6 +95,20 @@ def score_annotators(
         status[annotators.isin(table.anonymous)] = INELIGIBLE
     total = rounded(np.where(status == SCORED, total, np.nan))
     return Scores(score.strip(), terms, annotators, total, status, aligned, table, per_task)
+
+
+def _causes(
+    term: Term, table: VoteTable | None, per_task: dict[str, TaskScores], least: int, size: int
+) -> np.ndarray:
+    """For each person, why they would have no value for this term."""
+    if table is None or not term.built_in:
+        return np.full(size, NO_VALUE)
+    if table.n_votes and not table.without_comments().n_votes:
+        return np.full(size, COMMENTS_ONLY)
+    if table.n_votes and term.name == "accuracy" and not per_task[term.name].counts.any():
+        return np.full(size, NO_GOLD)
+    tasks = np.bincount(table.annotations()["annotator"], minlength=size)
+    return np.where(tasks < max(least, 1), FEW_VOTES, _FEW_THAT_COUNT[term.name])
 
 
 def _everyone(table: VoteTable | None, roster: Roster | None) -> pd.Index:

@@ -11,7 +11,7 @@ from fairpanel.base import Flags, Floats, counted
 from fairpanel.data import natural_order
 from fairpanel.ranking.audit import Attributes, Audit, Pool, Reranker, totals
 from fairpanel.ranking.checks import one_of, require
-from fairpanel.ranking.scores import FEW_VOTES
+from fairpanel.ranking.scores import INELIGIBLE, NO_VALUE, SCORED
 from fairpanel.ranking.selection.mmr import mmr_scores
 
 RERANKINGS = ("normalise", "mmr")
@@ -78,7 +78,7 @@ class Selection:
     def newcomers(self) -> list[Any]:
         """Those who need more votes before they have a score."""
         status = self.audit.ranking["status"]
-        return status.index[status == FEW_VOTES].tolist()
+        return status.index[~status.isin([SCORED, NO_VALUE, INELIGIBLE])].tolist()
 
     @property
     def reranked(self) -> bool:

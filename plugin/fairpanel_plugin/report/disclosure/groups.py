@@ -1,13 +1,12 @@
 """The ways in which a report divides people, with small groups merged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairpanel.base import Codes, Flags, Floats
-from fairpanel.panel import Group, Panel, group_annotators
-from fairpanel_plugin.report.disclosure.privacy import Disclosure, is_guessable, named_groups
+from fairpanel.panel import Disclosure, Group, Panel, group_annotators, is_guessable, named_groups
 from fairpanel_plugin.report.study import Study
 from fairpanel_plugin.report.wording import group_label
 
@@ -28,6 +27,12 @@ class Breakdown:
     among: Flags
     merged: bool
     rough: bool  # figures that rest on votes are to be rounded, or left out
+    least: int  # the fewest people that a figure may rest on
+    listed: Flags  # per person: whether their group has a row, even if they are not counted
+
+    @property
+    def is_open(self) -> bool:
+        return self.least == 1
 
     @property
     def title(self) -> str:
@@ -37,6 +42,10 @@ class Breakdown:
     def names(self) -> list[str]:
         own = [group_label(self.attributes, group) for group in self.named]
         return own + [EVERYONE_ELSE] * self.merged
+
+    def of_all(self, people: Flags) -> "Breakdown":
+        """The same rows, with those who are not counted yet."""
+        return replace(self, among=people & self.listed)
 
     def members(self) -> list[Flags]:
         return [self.among & (self.row == row) for row in range(len(self.names))]
@@ -66,5 +75,7 @@ def breakdown(
     row = np.where(named, named.cumsum() - 1, len(own) - (not merged)).astype(np.int32)
     smallest = np.bincount(row, sizes).min()
     rough = disclosure.is_public and is_guessable(int(sizes.sum()), int(smallest))
-    found = Breakdown(panel.attributes, own, row[panel.group], panel.group, among, merged, rough)
+    people = row[panel.group], panel.group, among
+    listed = named[panel.group] | merged
+    found = Breakdown(panel.attributes, own, *people, merged, rough, disclosure.least, listed)
     return found if disclosure.admit(*found.members()) else None

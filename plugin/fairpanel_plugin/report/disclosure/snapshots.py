@@ -52,10 +52,19 @@ def snapshot_of(study: Study, cohort: Cohort) -> Json:
 
 def enough_have_voted(earlier: Json, now: Json, least: int) -> bool:
     """Whether enough people have a part in the change between two snapshots."""
-    old, new = (pd.Series(np.array(each["votes"]), each["voters"]) for each in (earlier, now))
-    change = new.sub(old, fill_value=0).abs()
-    spread = change.max() <= change.sum() / 2 or change.sum() >= _GROWTH * old.sum()
+    change = _change(earlier, now)
+    spread = change.max() <= change.sum() / 2 or change.sum() >= _GROWTH * sum(earlier["votes"])
     return bool(np.count_nonzero(change) >= least and spread)
+
+
+def share_changed(earlier: Json, now: Json) -> float:
+    """The votes that came or went between two snapshots, as a share of all."""
+    return float(_change(earlier, now).sum() / max(sum(now["votes"]), 1))
+
+
+def _change(earlier: Json, now: Json) -> pd.Series:
+    old, new = (pd.Series(np.array(each["votes"]), each["voters"]) for each in (earlier, now))
+    return new.sub(old, fill_value=0).abs()
 
 
 def _in_batches(study: Study, wanted: Flags, earlier: list[str]) -> Flags:

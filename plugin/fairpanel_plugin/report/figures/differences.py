@@ -17,6 +17,7 @@ from fairpanel_plugin.report.study import ROUGH_STEP, Json, figure
 
 _MOST = 8
 _FEWEST = 3
+_POINT = 0.01
 _Z = 1.959963984540054  # the normal distribution's 97.5th percentile
 
 
@@ -70,10 +71,16 @@ def strongest(rows: list[Json]) -> list[Json]:
 
 
 def _bounds(row: dict[Hashable, Any], *, rough: bool) -> Json:
-    """A rough interval is rounded outwards."""
+    """A rough interval is rounded outwards, but no bound is rounded to zero."""
     step = ROUGH_STEP if rough else 1e-4
     shifts = {"difference": 0, "lower": -step / 2, "upper": step / 2}
-    return {name: figure(row[name] + shift, step) for name, shift in shifts.items()}
+    rounded = {name: figure(row[name] + shift, step) for name, shift in shifts.items()}
+    inner = "lower" if row["lower"] > 0 else "upper" if row["upper"] < 0 else None
+    if inner and abs(rounded[inner] or 0) < _POINT:
+        below = min(10.0 ** math.floor(math.log10(abs(row[inner]))), _POINT)
+        rounded[inner] = math.copysign(below, row[inner])
+        rounded["difference"] = rounded["difference"] or rounded[inner]
+    return rounded
 
 
 def _against_shuffling(votes: Votes, panel: Panel) -> Floats:

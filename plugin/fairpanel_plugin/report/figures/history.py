@@ -11,7 +11,7 @@ def history_point(content: Json) -> Json:
     labels = content["labels"]
     flipped = labels["flipped"] / labels["count"] if labels["count"] else None
     alphas = {row["name"]: row["agreement"] for row in content["controls"]["rows"]}
-    return {name: content[name] for name in ("at", "votes")} | {
+    return {name: content[name] for name in ("at", "votes", "annotations")} | {
         "controls": alphas,
         "flipped": round(flipped, 4) if content["balance"] and flipped is not None else None,
         "distance": content["private"]["distance"],  # for the private edition alone

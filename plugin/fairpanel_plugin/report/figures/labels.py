@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from fairpanel.base import Codes, Flags
 from fairpanel.data import Votes
@@ -30,6 +31,7 @@ class _Labelled:
 
 def label_figures(study: Study) -> Json:
     parts, others = list(_labelled(study)), combined_labels(study)
+    cast = study.cast[study.counts(pd.Index(study.cast["task"]))]
     questions = {name for part in parts for name in part.votes.questions.unique()}
     scales = [_class_shares(parts[at]) for at in study.main_parts if parts[at].included.any()]
     for each in others:
@@ -39,6 +41,8 @@ def label_figures(study: Study) -> Json:
             scales.append(_shares(title, before, after, sum(each.flipped)) | {"of_parts": True})
     return {
         "count": sum(int(part.included.sum()) for part in parts) + sum(len(c.rows) for c in others),
+        "tasks": int(cast["task"].nunique()),
+        "annotations": len(cast),
         "questions": len(questions) + sum(len(each.answered.compared) for each in others),
         "reviewed": len(study.reviewed),
         "flipped": sum(part.flipped for part in parts) + sum(sum(c.flipped) for c in others),

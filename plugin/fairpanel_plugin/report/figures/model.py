@@ -39,21 +39,21 @@ class _Pair:
 class ModelComparison:
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._pairs = list(_pairs(study)) if study.prior else []
+        self._pairs = list(_pairs(study)) if study.settings.prior else []
 
     def overall(self) -> Json | None:
         study = self._study
-        if not study.prior or study.table.features is None:
+        if not study.settings.prior or study.table.features is None:
             return None
         return {
-            "name": study.prior,
+            "name": study.settings.prior,
             "answers": any(study.table.features.verdicts),
             "prefilled": len(study.table.prefilled),
             "is_used": any(MODEL in each.belief for each in study.fit.hints),
             "questions": list(map(_overall, self._pairs)),
         }
 
-    def by_group(self, breakdowns: list[Breakdown], least: int) -> Json:
+    def by_group(self, breakdowns: list[Breakdown]) -> Json:
         """A table for each breakdown and question, and the gaps that are more than chance."""
         tables, gaps, withheld = [], [], False
         annotators = self._study.table.annotators
@@ -61,7 +61,7 @@ class ModelComparison:
             about = {"attribute": groups.title, "question": scale_title(pair.votes)}
             fewest = fewest_compared(pair.votes, groups.panel(len(annotators)), groups.among)
             rows = list(_by_group(pair.agreeing, groups))
-            if fewest and min(fewest, *(row["people"] for row in rows)) < least:
+            if fewest and min(fewest, *(row["people"] for row in rows)) < groups.least:
                 withheld = True
             elif fewest:
                 found = differences(pair.agreeing, annotators, groups, marks=True)

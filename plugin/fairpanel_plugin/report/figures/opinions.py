@@ -23,12 +23,14 @@ class Opinions:
         self._others = comparisons(unsteered(study.table))
         self._compared: dict[tuple[object, ...], list[Json]] = {}
 
-    def figures(self, breakdowns: list[Breakdown], least: int) -> Json:
-        every = [each for groups in breakdowns for each in self._comparisons(groups)]
-        shown = [each for each in every if each["fewest"] >= least]
+    def figures(self, breakdowns: list[Breakdown]) -> Json:
+        every: list[Json] = [
+            c | {"least": g.least} for g in breakdowns for c in self._comparisons(g)
+        ]
+        shown = [each for each in every if each["fewest"] >= each["least"]]
         gaps = [row for each in shown for row in each["differences"]]
         listed = strongest(gaps)
-        tables = [table for each in shown if (table := _agreement_table(each, least))]
+        tables = [table for each in shown if (table := _agreement_table(each))]
         first = [(row["attribute"], row["question"]) for row in listed if row["clear"]][:1]
         return {
             "compared": len(gaps),
@@ -99,9 +101,9 @@ def fewest_compared(votes: Votes | Responses, panel: Panel, among: Flags) -> int
     return min((int(np.count_nonzero(side)) for side in sides if side.any()), default=0)
 
 
-def _agreement_table(comparison: Json, least: int) -> Json | None:
+def _agreement_table(comparison: Json) -> Json | None:
     rows = comparison["alphas"]
-    if any(0 < row["people"] < least for row in rows):
+    if any(0 < row["people"] < comparison["least"] for row in rows):
         return None
     known = [{key: row[key] for key in ("name", "alpha")} for row in rows if row["people"]]
     if all(row["alpha"] is None for row in known):

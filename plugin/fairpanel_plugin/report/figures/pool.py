@@ -1,21 +1,24 @@
 """The pool against the target, by people and by votes."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from fairpanel.base import Floats
+from fairpanel.panel import MarginMakeUp
 from fairpanel_plugin.report.disclosure import Breakdown
 from fairpanel_plugin.report.study import ROUGH_STEP, Json, Study, figure
+from fairpanel_plugin.report.wording import group_label
 
 _SHORT = 0.8  # of the target
+_MOST_UNCOUNTED = 0.1  # of the votes
 
 
-def pool_table(study: Study, groups: Breakdown, least: int) -> Json:
-    people, votes = groups.sums(groups.among), groups.sums(study.votes)
-    votes /= max(votes.sum(), 1)
-    balanced = set(groups.attributes) <= set(study.panel.attributes)
-    target = _target(study, groups, least) if balanced else np.full(len(people), np.nan)
-    short = votes < _SHORT * target
-    needed = _needed(people, votes, target) * short
+def pool_table(study: Study, groups: Breakdown) -> Json:
+    names, people, votes, target = _columns(study, groups)
+    short = _is_short(votes, target)
+    # Those who are not counted yet may be the very people that a group needs.
+    needed = _needed(people, votes, target) * short * (groups.among == (study.votes > 0)).all()
     rows = [
         {
             "name": name,
@@ -26,17 +29,83 @@ def pool_table(study: Study, groups: Breakdown, least: int) -> Json:
             "short": bool(short[at]),
             "needed": int(needed[at]),
         }
-        for at, name in enumerate(groups.names)
+        for at, name in enumerate(names)
     ]
     about = {"title": groups.title, "merged": groups.merged, "rough": groups.rough}
-    return about | {"balanced": balanced, "rows": rows}
+    return about | {"open": groups.is_open, "balanced": _is_balanced(study, groups), "rows": rows}
+
+
+def speaks_for_all(study: Study, groups: Breakdown) -> bool:
+    """Whether a table that leaves some people or groups out still gives the true picture."""
+    if groups.is_open:
+        return True
+    share = study.votes / max(study.votes.sum(), 1)
+    if share[~groups.among].sum() > _MOST_UNCOUNTED or has_absent_group(study, groups.title):
+        return False
+    everyone = groups.of_all(study.votes > 0)
+    _, _, votes, target = _columns(study, groups)
+    real = everyone.sums(share)
+    real_target = everyone.sums(share * study.weight) if _is_balanced(study, groups) else target
+    same_flags = (_is_short(votes, target) == _is_short(real, real_target)).all()
+    return bool(same_flags and np.abs(votes - real).max() <= ROUGH_STEP / 2)
+
+
+def has_absent_group(study: Study, attribute: str) -> bool:
+    """Whether the target names a group with no voter, whose share the panel gives to the others."""
+    margin = _margin(study, attribute)
+    return margin is not None and any(g.target and not g.people for g in margin.groups)
 
 
 def distance_to_target(study: Study) -> float | None:
     """The share of the votes that would have to come from other groups."""
-    if not (study.panel.attributes and study.votes.any()):
+    make_up = study.assessment.make_up
+    if not (make_up and study.votes.any()):
         return None
-    return figure(np.abs(study.weight - 1) @ study.votes / study.votes.sum() / 2)
+    gaps = (sum(abs(g.target - g.vote_share) for g in m.groups) / 2 for m in make_up.margins)
+    return figure(max(np.abs(study.weight - 1) @ study.votes / study.votes.sum() / 2, *gaps))
+
+
+def _columns(study: Study, groups: Breakdown) -> tuple[list[str], Floats, Floats, Floats]:
+    """Each row's name, people, share of the votes and target."""
+    people, votes = groups.sums(groups.among), groups.sums(study.votes)
+    votes /= max(votes.sum(), 1)
+    if not _is_balanced(study, groups):
+        return groups.names, people, votes, np.full(len(people), np.nan)
+    if not has_absent_group(study, groups.title):
+        return groups.names, people, votes, _target(study, groups)
+    wanted, absent = _wanted(study, groups.title)
+    target = [wanted[value] for (value,) in groups.named]
+    target += [1 - sum(target) - sum(wanted[value] for value in absent)] * groups.merged
+    names = groups.names + [group_label(groups.attributes, [value]) for value in absent]
+    people, votes = (np.pad(each, (0, len(absent))) for each in (people, votes))
+    return names, people, votes, np.array(target + [wanted[value] for value in absent])
+
+
+def _wanted(study: Study, attribute: str) -> tuple[dict[str | None, float], list[str | None]]:
+    """Each value's share as the target gives it, and the values that have no voter."""
+    margin = _margin(study, attribute)
+    wanted: dict[str | None, float] = defaultdict(float)
+    present = set()
+    for group in margin.groups if margin else ():
+        value = group.values[margin.attributes.index(attribute)] if margin else None
+        wanted[value] += group.target
+        present |= {value} if group.people else set()
+    return wanted, [value for value, share in wanted.items() if share and value not in present]
+
+
+def _margin(study: Study, attribute: str) -> MarginMakeUp | None:
+    make_up = study.assessment.make_up
+    return (
+        next((m for m in make_up.margins if attribute in m.attributes), None) if make_up else None
+    )
+
+
+def _is_balanced(study: Study, groups: Breakdown) -> bool:
+    return set(groups.attributes) <= set(study.panel.attributes)
+
+
+def _is_short(votes: Floats, target: Floats) -> np.ndarray:
+    return votes < _SHORT * target - 1e-9
 
 
 def _share(share: float, *, rough: bool) -> float | None:
@@ -50,13 +119,13 @@ def _needed(people: Floats, votes: Floats, target: Floats) -> Floats:
     return np.where(steered, np.round(size * target - people).clip(0), 0)
 
 
-def _target(study: Study, groups: Breakdown, least: int) -> Floats:
+def _target(study: Study, groups: Breakdown) -> Floats:
     """A few people who keep their share are left out, or the targets would tell that share."""
     share = study.votes / study.votes.sum()
     target = share * study.weight
     size, had, gets = (np.bincount(groups.group, each) for each in (groups.among, share, target))
-    keeps = (size < least) & np.isclose(had, gets, atol=1e-4)
-    if size[keeps].sum() < least:
+    keeps = (size < groups.least) & np.isclose(had, gets, atol=1e-4)
+    if size[keeps].sum() < groups.least:
         target = target * ~keeps[groups.group]
     target = target * (size[groups.group] > 0)  # a group with no row has no part in the table
     shares: Floats = np.bincount(groups.row, target, len(groups.names)) / max(target.sum(), 1e-12)

@@ -16,7 +16,7 @@ def savings_figures(study: Study) -> Json | None:
         return None
     ahead = forecast(found, NEXT_VOTES, max_votes=len(study.people))
     # A team of four could never have given seven votes, so it has not saved them either.
-    flat = min(study.max_overlap or 0, len(study.table.annotators))
+    flat = min(study.settings.max_overlap or 0, len(study.table.annotators))
     return {
         "tasks": ahead.tasks,
         "votes": int(found.votes.sum()),

@@ -47,8 +47,10 @@ class Report:
 
     @property
     def withholds(self) -> bool:
-        parts = (self.edition, self.edition["ranking"], self.edition["opinions"])
-        return any(part.get("withheld") for part in (*parts, self.edition.get("model_groups", {})))
+        edition = self.edition
+        parts = [edition, *map(edition.get, ("ranking", "opinions", "model_groups"))]
+        parts += edition["leaderboards"]
+        return any(part.get("withheld") or part.get("waiting") for part in parts if part)
 
     @property
     def _places(self) -> Places:
@@ -84,6 +86,7 @@ def stored_report(project: Project, *, public: bool) -> Report | None:
             "kind": alert.kind,
             "opened_at": alert.opened_at,
             "text": alert.public if public else alert.private,
+            "easing": alert.easing,
             "muted": alert.kind in project.settings.muted,
         }
         for _, alert in sorted(project.durable.alerts.items())

@@ -15,8 +15,10 @@ def trend_charts(history: Sequence[Json], *, public: bool) -> list[Json]:
     def series(key: str, title: str, show: Callable[[float], str]) -> _Series:
         return title, [point.get(key) for point in history], show
 
+    last = history[-1] if history else {}
+    count = "votes" if last.get("annotations") in (None, last.get("votes")) else "annotations"
     every = [
-        series("votes", "Votes", number),
+        series(count, count.capitalize(), number),
         *_agreement(history),
         series("flipped", "Labels changed", percent),
         *([] if public else [series("distance", "Votes off target", percent)]),

@@ -29,15 +29,17 @@ class Places:
     balance: str
     roster: str
     controls: str
+    open: str
 
 
-IN_A_PROJECT = Places(*["on the manager's page"] * 5)
+IN_A_PROJECT = Places(*["on the manager's page"] * 6)
 FROM_FILES = Places(
     "in the report made with --private",
     "from fairpanel select",
     "with --balance",
     "with --annotators",
     "with --controls",
+    "with --open",
 )
 
 
@@ -52,16 +54,18 @@ def verdict(content: Json, alerts: Sequence[Json] | None, places: Places) -> Ver
         )
     if not content["votes"]:
         return Verdict("watch", "There are no votes yet.", "Start labelling. This report follows.")
+    is_short = any(a["kind"] == "share" and not a.get("easing") for a in alerts or ())
     confirmed = alerts is None or "disparity" in kinds
     disparity = _disparity(content["ranking"], places, confirmed=confirmed)
     if disparity and confirmed:
         return disparity
     return (
         (_WEAKENED if "disparity" in kinds else None)
-        or (_share_alert(content, places) if "share" in kinds else None)
+        or (_share_alert(content, places) if is_short else None)
         or disparity
         or _too_early(content)
         or _shortfall(content, "watch")
+        or (_RECOVERING if "share" in kinds else None)
         or _unbalanced(content, places)
         or _agreement(content)
         or _all_clear(content, places)
@@ -74,6 +78,12 @@ _WEAKENED = Verdict(
     "Do not drop anyone on their score alone until the alert resolves.",
 )
 
+_RECOVERING = Verdict(
+    "watch",
+    "A group that cast too few of the votes is catching up, and is not yet close to its target.",
+    "Keep giving it tasks until the alert resolves.",
+)
+
 
 def _disparity(ranking: Json, places: Places, *, confirmed: bool) -> Verdict | None:
     if ranking["verdict"] != "finding":
@@ -83,8 +93,8 @@ def _disparity(ranking: Json, places: Places, *, confirmed: bool) -> Verdict | N
     if not confirmed:
         return Verdict(
             "watch",
-            f"{score} may hold back {who}, though it is too early for an alert.",
-            "Do not drop anyone on this score alone. More votes will settle the question.",
+            f"{score} may hold back {who}, on evidence too weak for an alert.",
+            "Do not drop anyone on this score alone. More votes or annotators may settle it.",
         )
     if not named:
         return Verdict(
@@ -116,23 +126,32 @@ def _too_early(content: Json) -> Verdict | None:
         "watch",
         f"With {counted(count, 'label')}, it is too early to say much."
         if count
+        else "So far, only reviewers have labelled tasks."
+        if content["labels"]["reviewed"]
         else "No task has all its votes yet.",
         "Keep labelling. A task gets its label once enough annotators have voted on it.",
     )
 
 
 def _shortfall(content: Json, tone: Literal["act", "watch"]) -> Verdict | None:
-    rows = [row for table in content["pool"] for row in table["rows"] if row["short"]]
-    if not rows:
+    """It quotes a share only from a table that counts every vote."""
+    short = [(row, table) for table in content["pool"] for row in table["rows"] if row["short"]]
+    if not short:
         return None
-    row = min(rows, key=lambda row: row["vote_share"] / row["target"])
+    row, table = min(short, key=lambda each: each[0]["vote_share"] / each[0]["target"])
+    lags = content["uncounted"] or content["gone"] or content["as_of"] != content["annotations"]
+    share, target = percent(row["vote_share"]), percent(row["target"])
+    casts = f"{'about ' * table['rough']}{share} of the votes, against a target of {target}"
+    if lags and not table["open"]:
+        casts = "less than four fifths of its target share of the votes"
     recruit = f"Add {counted(row['needed'], 'annotator')} from this group, or give"
+    effect = "The labels make up for the gap, but they lean on few votes."
+    if not (content["balances"] and row["vote_share"]):
+        effect = "The labels do not make up for the gap."
     return Verdict(
         tone,
-        f"The group {quoted(row['name'])} casts {percent(row['vote_share'])} of the votes, against "
-        f"a target of {percent(row['target'])}.",
-        f"{recruit if row['needed'] else 'Give'} its members more tasks. The labels make up for "
-        "the gap, but they lean on few votes.",
+        f"The group {quoted(row['name'])} casts {casts}.",
+        f"{recruit if row['needed'] else 'Give'} its members more tasks. {effect}",
     )
 
 
@@ -177,11 +196,18 @@ def _agreement(content: Json) -> Verdict | None:
 def _all_clear(content: Json, places: Places) -> Verdict:
     if not content["ranking"]["audited"]:
         labels = counted(content["labels"]["count"], "label")
+        advice = "add a roster of their attributes"
+        advice = "add a column of groups to the roster" if content["has_roster"] else advice
         return Verdict(
             "fine",
             f"Nothing needs attention in the {labels} so far, but no groups are being compared.",
-            f"To see whether groups of annotators differ, add a roster of their attributes "
-            f"{places.roster}.",
+            f"To see whether groups of annotators differ, {advice} {places.roster}.",
+        )
+    if obstacle := content["ranking"]["obstacle"]:
+        return Verdict(
+            "watch",
+            f"The ranking of annotators cannot be audited, since {obstacle}.",
+            "Do not take this for a fair ranking, and do not drop anyone on their score alone.",
         )
     if content["ranking"]["verdict"] != "no finding":
         return Verdict(
@@ -189,10 +215,16 @@ def _all_clear(content: Json, places: Places) -> Verdict:
             "The pool is too small to tell whether the ranking of annotators holds a group back.",
             "Do not take this for a fair ranking, and do not drop anyone on their score alone.",
         )
+    opinions = content["opinions"]
+    if any(part[key] for part in (content, opinions) for key in ("withheld", "waiting")):
+        return Verdict(
+            "watch",
+            "The audit found no group that the ranking holds back, but some figures by group are "
+            "not shown here, for privacy.",
+            f"Check them {places.details}.",
+        )
     return Verdict(
         "fine",
         "The audit found no group that the ranking of annotators holds back.",
-        f"Some figures are withheld here. Check them {places.details}."
-        if content["withheld"]
-        else "Nothing is needed now. The most contested tasks below are worth a look.",
+        "Nothing is needed now. The most contested tasks below are worth a look.",
     )

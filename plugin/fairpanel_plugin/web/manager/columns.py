@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from fairpanel.base import InputError
+from fairpanel.base import InputError, column_key
 from fairpanel.data import Margin, Roster, Target
 from fairpanel.panel import check_target
 from fairpanel.ranking import DEFAULT_SCORE, check_score
@@ -72,7 +72,7 @@ def fitted_to(roster: Roster | None, settings: Settings) -> tuple[Settings, list
     ):
         settings = settings.changed(score=DEFAULT_SCORE, threshold=None, min_score=None)
     if roster is None:
-        return balancing(settings, ()).changed(bins={}, attributes=()), losses
+        return balancing(settings, ()).changed(bins={}, attributes=(), open=()), losses
     bins = {
         roster.column(name): edges
         for name, edges in settings.bins.items()
@@ -91,7 +91,9 @@ def fitted_to(roster: Roster | None, settings: Settings) -> tuple[Settings, list
         for margin in margins_of(settings)
         if holds(f"The target {margin} is dropped.", check_target, binned, (), Target((margin,)))
     ]
-    settings = with_margins(settings.changed(bins=bins, attributes=audited), margins)
+    spelt = {column_key(name): name for name in roster.columns}
+    known = [spelt[key] for key in map(column_key, settings.open) if key in spelt]
+    settings = with_margins(settings.changed(bins=bins, attributes=audited, open=known), margins)
     return balancing(settings, balance), losses
 
 

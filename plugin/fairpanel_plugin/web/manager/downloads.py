@@ -1,6 +1,7 @@
 """Files to download: labels, the roster's template, the report and a backup."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from io import BytesIO, TextIOWrapper
@@ -12,20 +13,59 @@ from flask import request, send_file
 
 from fairpanel.base import InputError, annotator_key
 from fairpanel.data import Roster
-from fairpanel.io import TEXT, workbook_of, write_csv, write_labels, write_tasks
+from fairpanel.io import TEXT, workbook_of, write_csv, write_tasks
+from fairpanel.studio_formats import LabelConfig
+from fairpanel.training import DRAWN, Output
 from fairpanel_plugin.operations import make_backup, project_labels, project_tasks
 from fairpanel_plugin.report import stored_report
 from fairpanel_plugin.studio import list_members
 from fairpanel_plugin.web.manager.changes import connected, setup_of
 from fairpanel_plugin.web.manager.pages import service
 
+# What the page calls it, the file's name, its format and its layout.
+TRAINING_FILES = {
+    "parquet": ("A row for each task, as Parquet", "train-{}.parquet", "parquet", "tasks"),
+    "jsonl": ("A row for each task, as JSON Lines", "train-{}.jsonl", "jsonl", "tasks"),
+    "csv": ("A row for each task, as CSV", "train-{}.csv", "csv", "tasks"),
+    "pairs": ("Preference pairs, as JSON Lines", "pairs-{}.jsonl", "jsonl", "pairs"),
+    "conll": ("Spans, as CoNLL", "spans-{}.conll", "conll", None),
+    "coco": ("Shapes, as COCO", "coco-{}.json", "coco", None),
+    "yolo": ("Shapes, as YOLO", "yolo-{}.zip", "yolo", None),
+    "card": ("The data card, as Markdown", "card-{}.md", "card", None),
+}
+
 _SUGGESTED_COLUMNS = ["gender", "age", "region"]
 
 
 def labels_file(id: int, format: str) -> Any:
-    labels = project_labels(connected(id), unfinished="unfinished" in request.args)
-    write = partial(write_labels, labels, format=format, details="details" in request.args)
-    return text_file(f"labels-{id}.{format}", write)
+    return _labels(id, f"labels-{id}.{format}", Output(format))
+
+
+def training_file(id: int) -> Any:
+    if (kind := request.args.get("kind", "")) not in TRAINING_FILES:
+        raise InputError("Choose what to download.")
+    _, name, format, layout = TRAINING_FILES[kind]
+    fields = [request.args.get(key) if layout == "pairs" else None for key in ("sides", "prompt")]
+    return _labels(id, name.format(id), Output.of(None, format, layout, False, *fields))
+
+
+def _labels(id: int, name: str, output: Output) -> Any:
+    project, asked = connected(id), request.args
+    output = replace(output, min_group=project.settings.min_group, open=project.settings.open)
+    output = replace(output, details="details" in asked)
+    studio = service().studio if output.has_task_data else None
+    labels = project_labels(project, unfinished="unfinished" in asked, studio=studio)
+    output.check(labels._table)
+    return text_file(name, partial(labels._write, output=output))
+
+
+def training_kinds(config: LabelConfig) -> dict[str, str]:
+    """Those that this labeling form can give."""
+    return {
+        kind: about[0]
+        for kind, about in TRAINING_FILES.items()
+        if kind not in DRAWN or any(isinstance(each, DRAWN[kind]) for each in config.structured)
+    }
 
 
 def tasks_file(id: int) -> Any:

@@ -22,6 +22,7 @@ from fairpanel_plugin.operations import (
 from fairpanel_plugin.report import Verdict, project_report, stored_report
 from fairpanel_plugin.studio import is_reports_project, list_projects
 from fairpanel_plugin.web.manager.changes import apply, connected, setup_of
+from fairpanel_plugin.web.manager.downloads import training_kinds
 from fairpanel_plugin.web.manager.pages import REFUSALS, done, page, service
 from fairpanel_plugin.web.manager.wording import AS_CONTROLS
 
@@ -58,6 +59,7 @@ def overview(id: int) -> Any:
         refresh=is_working and _is_catching_up(status),
         short=short_tasks(project),
         unchosen=unchosen_controls(project),
+        training=training_kinds(project.view().config),
         has_report=_verdict(id) is not None,
         report=Markup(project_report(project, public=False)),
     )

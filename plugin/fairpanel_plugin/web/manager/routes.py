@@ -49,6 +49,7 @@ _ROUTES: list[tuple[str, str, Callable[..., ResponseReturnValue]]] = [
     ("GET", f"{_PROJECT}/ranking", ranking.ranking),
     ("GET", f"{_PROJECT}/ranking.csv", ranking.ranking_file),
     ("GET", f"{_PROJECT}/labels.<any(csv, jsonl):format>", downloads.labels_file),
+    ("GET", f"{_PROJECT}/training", downloads.training_file),
     ("GET", f"{_PROJECT}/tasks.json", downloads.tasks_file),
     ("GET", f"{_PROJECT}/roster.<any(csv, xlsx):format>", downloads.template_file),
     ("GET", f"{_PROJECT}/report.html", downloads.report_file),

@@ -75,6 +75,7 @@ class SettingsForm(wtf.Form):
     content = wtf.StringField()
     embed = wtf.BooleanField()
     prior = wtf.StringField()
+    sides = wtf.StringField()
     score = wtf.SelectField(choices=_choices(SCORES))
     formula = wtf.StringField()
     top = _Number("The number of annotators to shortlist", least=1)
@@ -82,6 +83,7 @@ class SettingsForm(wtf.Form):
     min_score = _Number("The lowest score that reranking may admit")
     attributes = wtf.SelectMultipleField()
     gold_column = wtf.StringField()
+    open = wtf.SelectMultipleField()
     publish = wtf.StringField()
     studio_report = wtf.BooleanField()
     confidence_column = wtf.BooleanField()
@@ -93,7 +95,8 @@ class SettingsForm(wtf.Form):
     def showing(cls, settings: Settings, revision: str, overlap: int) -> "SettingsForm":
         values = settings.model_dump()
         values |= {name: "\n".join(values[name]) for name in ("reviewers", "excluded")}
-        values |= {"content": _joined(settings.content), "embed": bool(settings.embeddings)}
+        values |= {name: _joined(values[name]) for name in ("content", "sides")}
+        values["embed"] = bool(settings.embeddings)
         values["formula"] = None if settings.score in SCORES else settings.score
         return cls(data=values, revision=revision, overlap=overlap, overlap_was=overlap)
 
@@ -104,7 +107,7 @@ class SettingsForm(wtf.Form):
             values[name] = (values[name] or "").strip() or None
         for name in ("reviewers", "excluded"):
             values[name] = split_names((values[name] or "").replace(";", ","))
-        values["content"] = split_names(values["content"] or "")
+        values |= {name: split_names(values[name] or "") for name in ("content", "sides")}
         # Which model it is stays with whoever runs the server.
         values["embeddings"] = (
             (stored.embeddings or DEFAULT_EMBEDDINGS) if self.embed.data else None

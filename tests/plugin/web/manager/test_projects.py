@@ -182,3 +182,15 @@ def test_a_deleted_project_can_be_disconnected(connected, studio, stored):
 def test_a_backup_can_be_downloaded(connected, stored):
     backup = read_backup(connected.open("/checks").press("Download a backup").page.data)
     assert backup.projects[0].roster == stored().roster
+
+
+@pytest.mark.parametrize(
+    ("kind", "start"),
+    [("parquet", b"PAR1"), ("csv", b"task,text,label,"), ("card", b"# Data card")],
+)
+def test_a_training_set_can_be_downloaded(connected, studio, kind, start):
+    studio.work()
+    assert f'value="{kind}"' in connected.open("/projects/1").text
+    assert 'value="coco"' not in connected.text
+    with connected.client.get(f"/projects/1/training?kind={kind}") as response:
+        assert response.data.startswith(start)

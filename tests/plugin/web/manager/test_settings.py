@@ -25,6 +25,7 @@ EVERYTHING = {
     "label_columns": "on",
     "next_tabs": "on",
     "min_group": "7",
+    "open": ["age"],
 }
 
 
@@ -39,6 +40,8 @@ def test_every_setting_can_be_changed(connected, stored, studio):
     connected.save(top="", threshold="0.7", confidence_column=[], publish="label")
     learning = {"method": "", "fairness": "", "content": "text", "embed": "on", "prior": "v1"}
     assert "The settings are saved" in connected.save(**learning).text
+    studio.tasks[1]["data"]["other"] = "B"
+    connected.save(sides="text, other")
     connected.save(max_overlap="7", budget="100").press("Reopen the tasks")
     changed = {
         name

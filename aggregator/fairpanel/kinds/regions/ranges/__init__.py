@@ -15,4 +15,4 @@ RANGES = (
     HtmlTaxonomy, TextTaxonomy,
 )  # fmt: skip
 
-__all__ = ["RANGES"]
+__all__ = ["RANGES", "TextSpans"]

@@ -1,0 +1,170 @@
+"""Votes as games between two names. A ranking of several is a game for each pair in it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fairpanel.base import (
+    MAX_COMPARED,
+    MAX_GAMES,
+    Codes,
+    Flags,
+    Floats,
+    InputError,
+    check_limit,
+    counted,
+)
+from fairpanel.comparisons.outcomes import Outcomes, read_outcomes, unreadable
+from fairpanel.comparisons.sides import Data, Lineup, check_sides, lineup_of
+from fairpanel.data import Answered, VoteTable
+from fairpanel.kinds import Ranker
+
+_FEWEST_PROMPTS = 10  # with fewer, their spread cannot be measured
+_COLUMNS = ["left", "right", "points", "weight", "annotator", "task"]
+
+
+@dataclass(frozen=True)
+class Games:
+    """Those of one question. Each array has an entry for each game."""
+
+    question: str
+    names: pd.Index
+    notes: tuple[str, ...]
+    votes: int
+    left: Codes  # the side, or the item, that was shown first
+    right: Codes
+    points: Floats  # the left side's
+    weight: Floats  # so that a task counts the same however many voted on it
+    annotator: Codes
+    task: Codes  # or its prompt, if tasks share those
+
+    def where(self, keep: Flags) -> Self:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        kept: Any = {name: v[keep] for name, v in values.items() if isinstance(v, np.ndarray)}
+        return replace(self, **kept)
+
+    def by_name(self, values: Floats | None = None) -> Floats:
+        """Summed over each name's games."""
+        sums = (np.bincount(side, values, len(self.names)) for side in (self.left, self.right))
+        return np.add(*sums, dtype=np.float64)
+
+
+def games_in(table: VoteTable, sides: Sequence[str], data: Mapping[Any, Data]) -> list[Games]:
+    """As `games_of`, from each task's data."""
+    if not data:
+        raise InputError("A table of votes does not say what was compared. Give it with --tasks.")
+    config = table.origin.config if table.origin else None
+    check_sides(config, sides, data.values())
+    return games_of(table, sides, {task: lineup_of(config, sides, data[task]) for task in data})
+
+
+def games_of(table: VoteTable, sides: Sequence[str], lineups: Mapping[Any, Lineup]) -> list[Games]:
+    """For each question that compares things. `lineups` are by task."""
+    frames: dict[str, list[pd.DataFrame]] = {}
+    notes: dict[str, dict[str, None]] = {}
+    names = {task: lineup.sides for task, lineup in lineups.items()}
+    for each in read_outcomes(table, sides, names) if len(sides) == 2 else ():
+        frames.setdefault(each.question, []).append(_of_choices(table, each, names))
+        notes.setdefault(each.question, {})[each.note] = None
+    for ranked in rankers(table):
+        frames[ranked.control.name] = [_of_rankings(ranked, lineups)]
+    if not frames:
+        raise _no_games(table, sides)
+    return [
+        _games(question, pd.concat(some), lineups, list(notes.get(question, ()))[:1])
+        for question, some in frames.items()
+    ]
+
+
+def rankers(table: VoteTable) -> list[Answered]:
+    """Buckets have no order that could be known, so they compare nothing."""
+    controls = (each for each in table.answered if isinstance(each.control, Ranker))
+    return [each for each in controls if len(each.control.columns) == 1]
+
+
+def _no_games(table: VoteTable, sides: Sequence[str]) -> InputError:
+    if any(isinstance(each.control, Ranker) for each in table.answered):
+        return InputError("A Ranker with buckets sorts its items into classes, and ranks none.")
+    if len(sides) != 2 and table.parts:
+        return InputError(
+            "Name the left and the right side's fields, like --sides model_a,model_b."
+        )
+    return unreadable(table)
+
+
+def _of_choices(
+    table: VoteTable, outcomes: Outcomes, names: Mapping[Any, Sequence[str]]
+) -> pd.DataFrame:
+    votes = table.parts[outcomes.part]
+    tasks = votes.tasks.to_numpy(object)
+    left, right = np.array([names.get(task, ("", "")) for task in tasks], object)[votes.row].T
+    points, weight = outcomes.points[votes.row, votes.label], 1 / np.bincount(votes.row)[votes.row]
+    columns = left, right, points, weight, votes.annotator, tasks[votes.row]
+    return pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))
+
+
+def _of_rankings(ranked: Answered, lineups: Mapping[Any, Lineup]) -> pd.DataFrame:
+    given, (column,) = ranked.control.meant(ranked.responses), ranked.control.columns
+    pairs = sum(len(each[column]) * (len(each[column]) - 1) // 2 for each in given.answers)
+    check_limit(pairs, MAX_GAMES, "The rankings hold too many pairs")
+
+    def games() -> Iterator[tuple[Any, ...]]:
+        for task, shown, at in zip(given.tasks, given.contexts, given.by_row(), strict=True):
+            names = lineups[task].items.get(ranked.control.name, {}) if task in lineups else {}
+            for who, answer in zip(given.annotator[at].tolist(), given.answers[at], strict=True):
+                place = {item: n for n, item in enumerate(answer[column])}
+                # Ranking k things settles k - 1 comparisons, however many pairs follow from them.
+                weight = 2 / len(place) / (at.stop - at.start)
+                for a, b in combinations(filter(place.__contains__, shown or sorted(place)), 2):
+                    yield names.get(a, ""), names.get(b, ""), place[a] < place[b], weight, who, task
+
+    return pd.DataFrame(list(games()), columns=_COLUMNS)
+
+
+def _games(
+    question: str, frame: pd.DataFrame, lineups: Mapping[Any, Lineup], notes: list[str]
+) -> Games:
+    faults = {
+        "whose task does not name both sides": (frame["left"] == "") | (frame["right"] == ""),
+        "with the same name on both sides": frame["left"] == frame["right"],
+        "for neither side": frame["points"].isna(),
+    }
+    keep = np.ones(len(frame), bool)
+    for why, fault in faults.items():
+        if lost := int((keep & fault.to_numpy()).sum()):
+            notes.append(f"Left out {counted(lost, 'comparison')} {why}.")
+        keep &= ~fault.to_numpy()
+    frame = frame[keep]
+    codes, names = pd.factorize(pd.concat([frame["left"], frame["right"]]), sort=True)
+    advice = "The sides must hold names, such as those of models, and not their answers."
+    check_limit(len(names), MAX_COMPARED, "There are too many names to rank", advice)
+    task, prompts = _clusters(frame["task"], lineups)
+    if prompts:
+        notes.append(f"The tasks share {prompts:,} prompts, and the intervals allow for that.")
+    left, right = codes.astype(np.int32).reshape(2, -1)
+    return Games(
+        question,
+        pd.Index(names),
+        tuple(filter(None, notes)),
+        len(frame[["task", "annotator"]].drop_duplicates()),
+        left,
+        right,
+        frame["points"].to_numpy(np.float64),
+        frame["weight"].to_numpy(np.float64),
+        frame["annotator"].to_numpy(np.int32),
+        task,
+    )
+
+
+def _clusters(tasks: pd.Series, lineups: Mapping[Any, Lineup]) -> tuple[Codes, int]:
+    """Each game's task, or its prompt. Then also the number of prompts."""
+    task, found = pd.factorize(tasks)
+    prompts = [lineups[each].prompt or at for at, each in enumerate(found)]
+    prompt, distinct = pd.factorize(np.array(prompts, object))
+    if _FEWEST_PROMPTS <= len(distinct) < len(found):
+        return prompt.astype(np.int32)[task], len(distinct)
+    return task.astype(np.int32), 0

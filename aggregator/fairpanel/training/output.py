@@ -1,0 +1,116 @@
+"""What is to be written: the format, the layout, and whether the votes can give them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from fairpanel.base import (
+    MAX_COLUMNS,
+    MAX_TABLE_CELLS,
+    InputError,
+    check_limit,
+    listed,
+    split_names,
+)
+from fairpanel.data import Answered, VoteTable
+from fairpanel.kinds import ImageRegions, TextSpans
+
+TASKS = "label-studio"
+QUESTIONS = "questions"
+LAYOUTS = (QUESTIONS, "tasks", "classes", "pairs")
+TABLES = ("csv", "jsonl", "parquet")
+FORMATS = (*TABLES, TASKS, "conll", "coco", "yolo", "card")
+
+_BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".conll": "conll"}
+_BY_SUFFIX[".md"] = "card"
+DRAWN = {"conll": TextSpans, "coco": ImageRegions, "yolo": ImageRegions}
+_LINEAR = "--layout tasks gives each task its own list of classes, and --layout classes a row each."
+
+
+@dataclass(frozen=True)
+class Output:
+    format: str = "csv"
+    layout: str | None = QUESTIONS  # none unless the format is a table's
+    details: bool = False
+    sides: tuple[str, ...] = ()  # for pairs, like the next
+    prompt: str | None = None
+    min_group: int = 5  # for the card, like the next
+    open: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        path: Path | None = None,
+        format: str | None = None,
+        layout: str | None = None,
+        details: bool = False,
+        sides: str | Sequence[str] | None = None,
+        prompt: str | None = None,
+    ) -> Self:
+        """From options as users give them."""
+        format, fields = format or _format_of(path), split_names(sides)
+        _check_choice("format", format, FORMATS)
+        if format in TABLES:
+            layout = layout or ("tasks" if format == "parquet" else QUESTIONS)
+            _check_choice("layout", layout, LAYOUTS)
+        elif layout:
+            raise InputError(f"The format {format} is no table. Leave out --layout.")
+        if (format, layout) == ("parquet", QUESTIONS):
+            raise InputError("Parquet takes the layouts tasks, classes and pairs.")
+        if (fields or prompt) and layout != "pairs":
+            raise InputError("--sides and --prompt go with --layout pairs.")
+        return cls(format, layout, details, fields, prompt or None)
+
+    @property
+    def is_binary(self) -> bool:
+        return self.format in ("parquet", "yolo")
+
+    @property
+    def wants_every_control(self) -> bool:
+        return self.layout in (None, "pairs")
+
+    @property
+    def has_task_data(self) -> bool:
+        return self.layout not in (QUESTIONS, "classes") and self.format != "card"
+
+    def is_folder(self, path: Path) -> bool:
+        return self.format == "yolo" and path.suffix.lower() != ".zip"
+
+    def check(self, table: VoteTable) -> list[str]:
+        """Refuses what these votes cannot give, and needs no fit for it. Returns warnings."""
+        if self.format in DRAWN:
+            self.drawn(table)
+        if (self.format, self.layout) != ("csv", QUESTIONS):
+            return []
+        columns = len({each for part in table.parts for each in part.scale.classes})
+        cells = sum(part.n_rows for part in table.cast) * columns
+        what = f"With a column for each of {columns:,} classes, the CSV would have too many cells"
+        check_limit(cells, MAX_TABLE_CELLS, what, _LINEAR)
+        is_sparse = columns > MAX_COLUMNS and len(table.parts) > 1
+        return [f"The CSV has {columns:,} columns of classes, mostly empty. {_LINEAR}"] * is_sparse
+
+    def drawn(self, table: VoteTable) -> list[Answered]:
+        """The controls whose regions this format holds."""
+        if found := [a for a in table.answered if isinstance(a.control, DRAWN[self.format])]:
+            return found
+        wanted = "spans of plain text" if self.format == "conll" else "shapes on an image"
+        unchosen = table.origin.config.unchosen if table.origin else []
+        advice = f" Name {listed(unchosen)} among the controls." if unchosen else ""
+        raise InputError(f"The format {self.format} holds {wanted}, and there are none.{advice}")
+
+
+def _format_of(path: Path | None) -> str:
+    suffix, usual = path.suffix.lower() if path else "", "End the name in .csv, .jsonl or .parquet."
+    if suffix == ".json":
+        raise InputError(f"Cannot write .json files unless --format is {TASKS} or coco. {usual}")
+    if suffix == ".zip":
+        raise InputError(f"Cannot write .zip files unless --format is yolo. {usual}")
+    if suffix in (".xlsx", ".xls", ".tsv", ".gz"):
+        raise InputError(f"Cannot write {suffix} files. {usual}")
+    return _BY_SUFFIX.get(suffix, "csv")
+
+
+def _check_choice(what: str, given: str, known: Sequence[str]) -> None:
+    if given not in known:
+        raise InputError(f"There is no {what} {given!r}. Choose one of {', '.join(known)}.")

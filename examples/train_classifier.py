@@ -1,0 +1,34 @@
+"""Train a small text classifier on the soft labels of a Label Studio export.
+
+python examples/train_classifier.py export.json [TEXT_FIELD]
+
+The export needs one question with a single choice. A table from `fairpanel export 7 -o
+train.parquet` has the same columns as `tasks` below.
+"""
+
+import sys
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+
+import fairpanel
+
+export, field = sys.argv[1], (sys.argv[2:] or ["text"])[0]
+tasks = fairpanel.aggregate(export).to_frame(layout="tasks")
+train, test = train_test_split(tasks, test_size=0.25, random_state=0)
+
+# scikit-learn takes one class for a row, so a task is a row for each, weighted by its probability.
+rows = train.explode(["classes", "probabilities"])
+words = TfidfVectorizer().fit(train[field])
+model = LogisticRegression(C=5).fit(
+    words.transform(rows[field]),
+    rows["classes"].astype(str),
+    sample_weight=(rows["probabilities"] * rows["weight"]).astype(float),
+)
+
+predicted, wanted = model.predict(words.transform(test[field])), test["label"].astype(str)
+baseline = np.mean(wanted == train["label"].astype(str).mode()[0])
+print(f"Gives the panel's label on {np.mean(predicted == wanted):.0%} of {len(test)} unseen tasks.")
+print(f"Always the commonest label would on {baseline:.0%}.")

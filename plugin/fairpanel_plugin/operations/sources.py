@@ -1,0 +1,56 @@
+"""Connected projects in place of files: their tasks as exports, with their roster and settings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from fairpanel.data import Roster
+from fairpanel.io import IS_READ
+from fairpanel.studio_formats import Accounts, Export
+from fairpanel_plugin.domain import ProjectView, Settings, gold_of, own_fields
+from fairpanel_plugin.service import Project, Service
+from fairpanel_plugin.studio import Studio, exported_tasks, get_project, list_members
+
+
+@dataclass(frozen=True)
+class AsFiles:
+    """Annotators go by their e-mails."""
+
+    lead: int  # the project whose roster and settings hold: the first that has a roster
+    exports: list[Export]
+    config: str
+    settings: Settings
+    roster: Roster | None
+    gold: pd.DataFrame | None
+
+
+@dataclass(frozen=True)
+class _Tasks:
+    """Read afresh each time."""
+
+    studio: Studio
+    project: int
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for task in exported_tasks(self.studio, self.project):
+            yield task | {"data": own_fields(task.get("data"))}
+
+
+def as_files(service: Service, ids: Sequence[int]) -> AsFiles:
+    projects = [Project(service.store, id) for id in ids]
+    lead = next((each for each in projects if each.connection.roster), projects[0])
+    members = service.store.members() | list_members(service.studio)
+    config = get_project(service.studio, lead.id).config
+    views = [ProjectView(each.connection, config, members) for each in projects]
+    reviewers = list(dict.fromkeys(who for view in views for who in view.reviewers))
+    excluded = sorted({who for view in views for who in view.non_voters} - set(reviewers))
+    accounts = Accounts(members, reviewers, excluded)
+    view = views[projects.index(lead)]
+    roster = view.roster and view.roster.rename({who: at for who, at in members.items() if at})
+    exports = [Export(f"project {id}", _Tasks(service.studio, id), None, accounts) for id in ids]
+    gold = gold_of(view, lead.mirror.all()) if len(ids) == 1 else None
+    if gold is not None:
+        gold.attrs[IS_READ] = True
+    return AsFiles(lead.id, exports, config, lead.settings, roster, gold)
