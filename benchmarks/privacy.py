@@ -16,7 +16,8 @@ import pandas as pd
 import fairpanel
 from benchmarks.support.fitting import show
 from benchmarks.support.pools import Project
-from fairpanel_plugin.domain import Settings
+from fairpanel.io import read_roster
+from fairpanel_plugin.domain import Connection, ProjectView, Settings
 from fairpanel_plugin.report import Report, report_figures, study_of_files
 
 POOLS = ((12, 3, 300), (20, 6, 300), (20, 6, 2000), (100, 24, 2000))  # people, minority, tasks
@@ -40,6 +41,14 @@ class Team:
         roster = self.roster(minority)
         found = fairpanel.aggregate(self.votes, annotators=roster, balance="group", method=method)
         return found.probabilities[1].to_numpy()
+
+    def unbalanced_labels(self, minority: np.ndarray, method: str) -> np.ndarray:
+        """Through the service's own choice of what to publish."""
+        settings = Settings(balance=["group"], method=method, publish="unbalanced")
+        roster = read_roster(self.roster(minority)).to_dict()
+        pipeline = ProjectView(Connection(1, "", settings, roster), "<View/>", {}).published
+        table = pipeline.read_votes(self.votes)
+        return pipeline.label(table, pipeline.fit(table)[1])[1][0].probabilities[:, 1]
 
     def public_report(self, minority: np.ndarray) -> str:
         study = study_of_files(self.votes, self.roster(minority), Settings(method="majority"))
@@ -88,16 +97,19 @@ def from_labels(team: Team, published: np.ndarray, name: str) -> dict[str, np.nd
 
 def regressions(pool: tuple[int, int, int], dissent: float, method: str) -> dict[str, float]:
     """Each column takes the attack that does best on average, of those that it allows."""
-    runs = []
+    runs, plains = [], []
     for seed in range(RUNS):
         team = Team(*pool, dissent, seed)
         soft = team.soft_labels(team.minority, method)
         attacks = from_votes(team) | from_labels(team, (soft > 0.5) * 1.0, "label")
         attacks |= from_labels(team, soft, "full")
+        plain = from_labels(team, team.unbalanced_labels(team.minority, method), "plain")
+        plains.append({name: team.named_rightly(clue) for name, clue in plain.items()})
         runs.append({name: team.named_rightly(clue) for name, clue in attacks.items()})
     best = pd.DataFrame(runs).mean().cummax()
     columns = {"votes alone": "blocs", "label": "label pull", "full": "full pull"}
-    return {"guessing": pool[1] / pool[0]} | {key: best[last] for key, last in columns.items()}
+    found = {"guessing": pool[1] / pool[0]} | {key: best[last] for key, last in columns.items()}
+    return found | {"unbalanced": max(best["blocs"], *pd.DataFrame(plains).mean())}
 
 
 def label_search(dissent: float, method: str, seed: int) -> dict[str, float]:
@@ -107,6 +119,8 @@ def label_search(dissent: float, method: str, seed: int) -> dict[str, float]:
     tried = np.array([team.soft_labels(roster, method) for roster in rosters])
     real = team.soft_labels(team.minority, method)
     misses = {"label": ((tried > 0.5) != (real > 0.5)), "full": np.abs(tried - real) > 0.02}
+    plain = np.array([team.unbalanced_labels(roster, method) for roster in rosters])
+    misses["unbalanced"] = plain != team.unbalanced_labels(team.minority, method)
     counts = {mode: miss.sum(axis=1) for mode, miss in misses.items()}
     return {mode: team.mean_hit(rosters[n == n.min()]) for mode, n in counts.items()}
 

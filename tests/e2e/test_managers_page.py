@@ -68,8 +68,10 @@ def test_a_manager_gets_from_an_upload_to_labels(page, plugin, new_project, crow
     follow(page, "Run the checks")
     expect(page.get_by_text("Everything works.")).to_be_visible(timeout=PATIENCE)
     follow(page, "Simulated votes")
-    follow(page, "Ranking")
-    expect(page.get_by_role("cell", name=project.people[0].email)).to_be_visible(timeout=PATIENCE)
+    follow(page, "Annotators")
+    expect(page.get_by_role("cell", name=project.people[0].email).first).to_be_visible(
+        timeout=PATIENCE
+    )
 
     follow(page, "Settings")
     page.locator("#overlap").fill("4")

@@ -38,7 +38,7 @@ class FakeStudio:
         self.seconds = 0  # of CPU time spent in the fake
         self.largest_page = 10_000
         self.interfere = lambda request: None  # may answer instead, or raise
-        self._ids = count(1)
+        self._ids, self._clock = count(1), count()
         self._order = []
         self._task_of = {}
         studio = Studio("http://127.0.0.1:9", "0" * 40, service.store.pace)
@@ -93,6 +93,7 @@ class FakeStudio:
         task = self.tasks[id]
         result = label if isinstance(label, list) else choices(label)
         given = {"completed_by": who, "was_cancelled": False, "result": result}
+        given["created_at"] = datetime.fromtimestamp(1e9 + 60 * next(self._clock), UTC).isoformat()
         task["annotations"].append(given | {"id": next(self._ids)})
         voters = [each["completed_by"] for each in task["annotations"] if not each["was_cancelled"]]
         task["total_annotations"] = len(voters)

@@ -31,7 +31,8 @@ class Manager:
         """Its address, and the fields that a browser would send."""
         parser = _Forms()
         parser.feed(self.page.text)
-        action, fields = parser.by_button[button]
+        action, fields, pressed = parser.by_button[button]
+        fields.update(pressed)
         return action or self.page.request.path, fields
 
     def press(self, button, **typed):
@@ -62,13 +63,22 @@ class _Forms(HTMLParser):
         attributes = dict(pairs)
         name, value = attributes.get("name"), attributes.get("value", "")
         self._open = tag
+        self._own_action = attributes.get("formaction")
         if tag == "form":
             self._action, self._fields = attributes.get("action"), MultiDict()
         elif tag == "input" and attributes.get("type") in ("checkbox", "radio"):
             if "checked" in attributes:
                 self._fields.add(name, value)
-        elif tag in ("input", "textarea", "button") and name:
+        elif tag == "button":
+            self._pressed = {name: value} if name else {}
+            if label := attributes.get("aria-label"):
+                self.handle_data(label)
+        elif tag in ("input", "textarea") and name:
             self._fields.add(name, value)
+        elif tag == "datalist":
+            self._name = None
+        elif tag == "option" and self._name is None:
+            pass
         elif tag == "option" and ("selected" in attributes or self._name not in self._fields):
             self._fields[self._name] = value
         if tag in ("select", "textarea"):
@@ -81,4 +91,5 @@ class _Forms(HTMLParser):
         if self._open == "textarea":
             self._fields[self._name] = text.removeprefix("\r\n")  # as a browser does
         elif self._open == "button":
-            self.by_button.setdefault(text, (self._action, self._fields))
+            action = self._own_action or self._action
+            self.by_button.setdefault(text, (action, self._fields, self._pressed))

@@ -182,7 +182,7 @@ def select(
         overlap: The votes that finish a task. With it, `next_votes` says who should vote on the
             unfinished ones, to bring each panel closest to the `balance` and `target`.
         **options: `score`, `top`, `votes` and the other options of `audit`. A `threshold` applies
-            to the score after reranking, which has the original's units.
+            to the score after reranking, which never leaves the list shorter than it was.
 
     Raises:
         InputError: A table or option cannot be used. The message names the cause.

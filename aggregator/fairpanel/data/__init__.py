@@ -4,6 +4,7 @@ from fairpanel.data.features import ANY_QUESTION, TaskFeatures, Verdict
 from fairpanel.data.reference import is_reference
 from fairpanel.data.responses import Answered, Responses
 from fairpanel.data.roster import Roster
+from fairpanel.data.slips import doubts
 from fairpanel.data.target import Margin, Target
 from fairpanel.data.votes import (
     MARKED,
@@ -19,6 +20,6 @@ from fairpanel.data.votes import (
 
 __all__ = [
     "ANY_QUESTION", "MARKED", "Answered", "Margin", "Measure", "Response", "Responses", "Roster",
-    "Scale", "Target", "TaskFeatures", "Verdict", "VoteTable", "Votes", "encode", "is_reference",
-    "natural_order", "with_answers",
+    "Scale", "Target", "TaskFeatures", "Verdict", "VoteTable", "Votes", "doubts", "encode",
+    "is_reference", "natural_order", "with_answers",
 ]  # fmt: skip

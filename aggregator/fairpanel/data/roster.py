@@ -142,6 +142,13 @@ class Roster:
         chosen = {self.column(name): self._chosen_bins(name, edges) for name, edges in bins.items()}
         return replace(self, fixed_bins={**self.fixed_bins, **chosen})
 
+    def with_bins_of(self, other: "Roster", attributes: Iterable[str]) -> "Roster":
+        """Cut as the other roster is, where both have the attribute."""
+        theirs = {column_key(name): bins for name, bins in other._bins.items() if bins.edges}
+        wanted = theirs.keys() & set(map(column_key, attributes))
+        kept = {c: theirs[column_key(c)] for c in self.columns if column_key(c) in wanted}
+        return replace(self, fixed_bins={**self.fixed_bins, **kept})
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "format": _FORMAT,

@@ -9,8 +9,8 @@ import pandas as pd
 from fairpanel.base import Codes, Floats
 from fairpanel.data import Responses, Votes, VoteTable, natural_order
 from fairpanel.diagnostics.pairs import Comparison, comparisons
+from fairpanel.diagnostics.patterns import RANDOM, SAME, find_patterns
 from fairpanel.diagnostics.points import Points, cells, ratio
-from fairpanel.diagnostics.spammers import find_spammers
 from fairpanel.diagnostics.steering import unsteered
 from fairpanel.panel import Panel
 
@@ -18,7 +18,7 @@ _MIN_VOTES = 5  # on tasks that somebody else voted on too
 
 
 def annotator_table(table: VoteTable, panel: Panel) -> pd.DataFrame:
-    """`votes`, `reliability`, `leniency` and `spammer`, indexed by annotator.
+    """`votes`, `reliability`, `leniency`, `spammer` and `pattern`, indexed by annotator.
 
     Reliability is agreement beyond chance (0 is chance, 1 is perfect) with the annotator's own
     group, or with everyone on tasks where nobody else of that group voted. Leniency is how much
@@ -31,12 +31,14 @@ def annotator_table(table: VoteTable, panel: Panel) -> pd.DataFrame:
         *((each.responses, *_unlikeness(each, panel.group)) for each in others),
     ]
     heights = [*table.parts, *(votes for each in others for votes in each.votes[:1])]
+    patterns = find_patterns(table, panel)
     return pd.DataFrame(
         {
             "votes": cast.astype(np.int64),
             "reliability": 1 - _pool(size, disagreement),
             "leniency": _pool(size, ((votes, *_excess(votes)) for votes in heights)),
-            "spammer": find_spammers(table, panel),
+            "spammer": np.isin(patterns, [SAME, RANDOM]),
+            "pattern": patterns,
         },
         index=table.annotators.rename("annotator"),
     )

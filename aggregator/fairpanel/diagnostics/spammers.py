@@ -20,6 +20,7 @@ from fairpanel.panel import Panel
 _MIN_VOTES = 20
 _SHORTFALL = 3.0  # standard errors below the usual slope
 _EVIDENCE = 2.5  # standard errors from no slope at all
+_CLEARLY_OPPOSED = 3.5
 _WEAK = 1 / 3  # of the usual slope
 
 
@@ -46,6 +47,15 @@ def find_spammers(table: VoteTable, panel: Panel) -> Flags:
     judges = [partial(_regress, table), *(partial(_gains, each) for each in comparisons(table))]
     flagged: Flags = np.any([_flag(regress, panel) for regress in judges], axis=0)
     return flagged
+
+
+def find_apart(table: VoteTable) -> tuple[Flags, Flags]:
+    """Those who follow the others much less than is usual, and those who steadily oppose them."""
+    overall = _regress(table, np.zeros(len(table.annotators), np.int32))
+    judged = overall.votes >= _MIN_VOTES
+    usual = np.quantile(overall.slope[judged], 0.75) if judged.any() else 0
+    apart = judged & (overall.slope < (1 - _WEAK) * usual)
+    return apart, apart & (overall.evidence < -_CLEARLY_OPPOSED)
 
 
 def _flag(regress: Callable[[Codes], _Regression], panel: Panel) -> Flags:

@@ -89,7 +89,7 @@ def _respell(column: pd.Series, respell: _Respell, *, only_odd: bool = False) ->
         values = values.astype(values.categories.dtype)
     if not (only_odd and _is_plain(values := values.infer_objects())):
         new, values = pd.factorize(pd.Series(respell([*values.tolist(), None]), dtype=object))
-        codes, values = new.astype(np.int32)[codes], values.infer_objects()
+        codes, values = new[codes], values.infer_objects()
     coded = pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(values))
     return pd.Series(coded, column.index, name=column.name, copy=False)
 

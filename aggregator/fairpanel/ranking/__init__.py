@@ -32,6 +32,9 @@ from fairpanel.ranking.scores import (
     INELIGIBLE,
     MIN_VOTES,
     Scores,
+    TaskScores,
+    accuracy,
+    agreement,
     chance_of_selection,
     check_score,
     score_annotators,
@@ -41,6 +44,7 @@ from fairpanel.ranking.selection import (
     OpenTask,
     Selection,
     SelectionOptions,
+    cut_by_group,
     next_voters,
     open_tasks,
     relieve_idle,
@@ -50,7 +54,7 @@ from fairpanel.ranking.selection import (
 __all__ = [
     "ALERT_PERMUTATIONS", "BUILT_INS", "DEFAULT_SCORE", "INELIGIBLE", "MEASURES", "MIN_VOTES",
     "NORMALISATIONS", "RERANKINGS", "SEARCHES", "Audit", "AuditOptions", "GroupFigures", "OpenTask",
-    "Rate", "Scores", "Selection", "SelectionOptions", "SequentialTest", "audit_scores",
-    "chance_of_selection", "check_score", "is_whole", "next_voters", "open_tasks", "relieve_idle",
-    "score_annotators", "select_annotators",
+    "Rate", "Scores", "Selection", "SelectionOptions", "SequentialTest", "TaskScores", "accuracy",
+    "agreement", "audit_scores", "chance_of_selection", "check_score", "cut_by_group", "is_whole",
+    "next_voters", "open_tasks", "relieve_idle", "score_annotators", "select_annotators",
 ]  # fmt: skip

@@ -1,6 +1,7 @@
 """Label Studio's formats: labeling configs, results, predictions and exports. No network."""
 
 from fairpanel.studio_formats.config import ALL, LabelConfig, parse_config
+from fairpanel.studio_formats.copies import kept_prefill
 from fairpanel.studio_formats.exports import read_export, read_exports
 from fairpanel.studio_formats.flat_cells import ROW_KEYS
 from fairpanel.studio_formats.flat_columns import is_free_text
@@ -17,17 +18,24 @@ from fairpanel.studio_formats.predictions import (
     prediction_of,
     prediction_result,
 )
-from fairpanel.studio_formats.results import TaskOptions, TaskVotes, read_answers, read_task
+from fairpanel.studio_formats.results import (
+    TaskOptions,
+    TaskVotes,
+    context_of,
+    read_answers,
+    read_task,
+)
 from fairpanel.studio_formats.reviews import Accounts, overruled, with_lone_review
 from fairpanel.studio_formats.table import Origin, vote_table
-from fairpanel.studio_formats.tasks import MODEL_VERSION, Prediction, Result, Task
+from fairpanel.studio_formats.tasks import MODEL_VERSION, Prediction, Result, Task, timestamp
 from fairpanel.studio_formats.verdicts import read_verdicts, was_led
 
 __all__ = [
     "ALL", "BETWEEN_FIELDS", "FEW_PARTS", "MODEL_VERSION", "ROW_KEYS", "Accounts", "CommonParts",
     "Export", "LabelConfig", "Labels", "Origin", "Prediction", "Result", "Task", "TaskOptions",
-    "TaskVotes", "gold_answers", "is_export", "is_free_text", "labels_by_task", "name_of_all",
-    "needs_single_write", "overruled", "parse_config", "predicted_task", "predicted_tasks",
-    "prediction_of", "prediction_result", "read_answers", "read_export", "read_exports",
-    "read_task", "read_verdicts", "vote_table", "was_led", "with_lone_review",
+    "TaskVotes", "context_of", "gold_answers", "is_export", "is_free_text", "kept_prefill",
+    "labels_by_task", "name_of_all", "needs_single_write", "overruled", "parse_config",
+    "predicted_task", "predicted_tasks", "prediction_of", "prediction_result", "read_answers",
+    "read_export", "read_exports", "read_task", "read_verdicts", "timestamp", "vote_table",
+    "was_led", "with_lone_review",
 ]  # fmt: skip

@@ -53,6 +53,14 @@ def is_copy(annotation: Annotation, task: Task, structured: Sequence[Structured]
     )
 
 
+def kept_prefill(annotation: Annotation, task: Task) -> bool | None:
+    """Whether another model's answer was submitted unchanged. None if none filled the form."""
+    for prediction in (each for some in task.other_predictions.values() for each in some):
+        if prediction.id and prediction.id == annotation.parent_prediction:
+            return _answers(prediction.result) == _answers(annotation.result or [])
+    return None
+
+
 def _was_changed(control: Structured, result: Result, copied: Result, task: Task) -> bool:
     """In doubt it was not: a lost vote does less harm than a label that votes for itself."""
     metas = (entry.get("meta") for entry in copied if entry.get("from_name") == control.name)

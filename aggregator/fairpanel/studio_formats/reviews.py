@@ -27,6 +27,7 @@ class Accounts:
     reviewers: Sequence[str] = ()  # user ids, like `excluded`; the first has the last word
     excluded: Sequence[str] = ()
     by_email: bool = False  # an annotation's own e-mail names its author
+    rulings: Reviews = field(default_factory=dict)  # the manager's, which beat the reviewers'
 
     def naming(self, task: Task) -> Task:
         """With an e-mail for each author, where they are named by that."""
@@ -47,7 +48,7 @@ def reviewed_table(
     counting = [_without(task, accounts.excluded) for task in every]
     common = CommonParts.of(config, counting)
     counting = [common.split(config, task) for task in counting]
-    reviews = {t.task: given for t in counting if (given := _review(t, accounts.reviewers))}
+    reviews = {t.task: given for t in counting if (given := _review(t, accounts))}
     votes = [_named(_without(task, accounts.reviewers), accounts.names) for task in counting]
     table = vote_table(config, votes, common)
     lone = [with_lone_review(task, reviews.get(task.task, {})) for task in votes]
@@ -104,8 +105,9 @@ def _certain(votes: Votes, estimate: Estimate, reviews: Reviews, unnamed: str) -
     return Estimate(probabilities, lower, upper, estimate.candidates | certain)
 
 
-def _review(task: TaskVotes, reviewers: Sequence[str]) -> dict[str, Answer]:
-    given = (task.answers.get(reviewer, {}) for reviewer in reversed(reviewers))
+def _review(task: TaskVotes, accounts: Accounts) -> dict[str, Answer]:
+    reviews = (task.answers.get(reviewer, {}) for reviewer in reversed(accounts.reviewers))
+    given = (*reviews, accounts.rulings.get(task.task, {}))
     return {question: answer for answers in given for question, answer in answers.items()}
 
 

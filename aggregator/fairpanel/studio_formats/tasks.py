@@ -26,6 +26,7 @@ class Annotation:
     changed_at: str
     parent_prediction: int
     parent_annotation: int
+    seconds: float = 0  # from opening the task to Submit, where that is known
 
     @classmethod
     def from_json(cls, given: Mapping[str, Any]) -> Self:
@@ -43,6 +44,9 @@ class Annotation:
             str(given.get("updated_at") or given.get("created_at") or ""),
             _integer(given.get("parent_prediction")),
             _integer(given.get("parent_annotation")),
+            took
+            if isinstance(took := given.get("lead_time"), int | float) and 0 < took < 1e9
+            else 0,
         )
 
 

@@ -4,11 +4,13 @@
 and `delivery` sends the messages.
 """
 
+from fairpanel_plugin.alerts.annotators import judge_annotators
 from fairpanel_plugin.alerts.delivery import (
     check_destinations,
     deliver,
     destination_id,
     destination_name,
+    destination_names,
     send_test,
 )
 from fairpanel_plugin.alerts.health import judge_sync
@@ -16,6 +18,6 @@ from fairpanel_plugin.alerts.ledger import KINDS
 from fairpanel_plugin.alerts.rules import judge
 
 __all__ = [
-    "KINDS", "check_destinations", "deliver", "destination_id", "destination_name", "judge",
-    "judge_sync", "send_test",
+    "KINDS", "check_destinations", "deliver", "destination_id", "destination_name",
+    "destination_names", "judge", "judge_annotators", "judge_sync", "send_test",
 ]  # fmt: skip

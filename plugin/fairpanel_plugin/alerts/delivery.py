@@ -38,6 +38,23 @@ def destination_id(url: str) -> str:
     return hashlib.sha256(url.encode()).hexdigest()[:16]
 
 
+def destination_names(urls: Sequence[str]) -> list[str]:
+    """Lookalikes get their recipient or the end of their path, which is too little to be of use."""
+    names = list(map(destination_name, urls))
+    told = [n + _ending(url) * (names.count(n) > 1) for n, url in zip(names, urls, strict=True)]
+    return [n + f" (number {at})" * (told.count(n) > 1) for at, n in enumerate(told, 1)]
+
+
+def _ending(url: str) -> str:
+    from apprise import Apprise
+
+    found = Apprise.instantiate(url)
+    if found and found.protocol == "mailto":
+        return f", to {', '.join(address for _, address in getattr(found, 'targets', ()))}"
+    path = url.partition("://")[2].rpartition("@")[2].partition("?")[0].partition("/")[2].strip("/")
+    return f", ending in …{path[-4:]}" if path else ""
+
+
 def destination_name(url: str) -> str:
     """The service and, where that is no secret, its host."""
     from apprise import Apprise
@@ -53,9 +70,10 @@ def send_test(service: Service, project: Project) -> list[tuple[str, bool]]:
     """Each destination's name, and whether it took the message."""
     title = f"Test alert: {_inert(project.title)}"
     body = f"This project's alerts will arrive here.\n{_page_url(service, project)}"
-    return [
-        (destination_name(url), _send(url, title, body, "info")) for url in project.settings.notify
-    ]
+    urls = project.settings.notify
+    return list(
+        zip(destination_names(urls), (_send(url, title, body, "info") for url in urls), strict=True)
+    )
 
 
 def deliver(
@@ -63,6 +81,7 @@ def deliver(
 ) -> float | None:
     """Send what is due. Returns in how many seconds to try again, if anything is left."""
     urls = {destination_id(url): url for url in project.settings.notify}
+    ledger.catch_up(project, set(urls))
     ledger.drop_finished(project, set(urls))
     earlier, failing = project.state.undelivered, {}
     for destination, url in urls.items():

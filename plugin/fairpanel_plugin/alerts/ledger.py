@@ -18,6 +18,7 @@ Ending = tuple[Event, str]  # and its public text
 KINDS: dict[AlertKind, str] = {
     "disparity": "Ranking disparity",
     "share": "Too few votes from a group",
+    "annotator": "Careless votes",
     "sync": "Sync keeps failing",
 }
 
@@ -54,6 +55,28 @@ def record(
         }
         stored.outbox += _messages(ended | news)
     stored.alerts = after
+
+
+def catch_up(project: Project, destinations: set[str]) -> None:
+    """A new destination hears of the alerts that are open, and of no end whose start it missed."""
+
+    def change(stored: DurableState) -> None:
+        known = destinations if stored.notified is None else set(stored.notified)
+        stored.notified, new = sorted(destinations), tuple(destinations - known)
+        due = {(m.kind, m.text) for m in stored.outbox if m.event == "opened"}
+        outbox = [
+            m if m.event == "opened" or m.kind in dict(due) else replace(m, sent=(*m.sent, *new))
+            for m in stored.outbox
+        ]
+        missed: dict[Ending, Alert] = {
+            ("opened", alert.public): alert
+            for alert in stored.alerts.values()
+            if new and alert.announced and (alert.kind, alert.public) not in due
+        }
+        stored.outbox = outbox + [replace(m, sent=tuple(known)) for m in _messages(missed)]
+
+    if project.durable.notified != sorted(destinations):
+        project.durable.transaction(change)
 
 
 def note_sent(project: Project, message: Message, destination: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import fairpanel
 from fairpanel.panel import MakeUp, MarginMakeUp
-from fairpanel.ranking import GroupFigures
+from fairpanel.ranking import GroupFigures, cut_by_group
 
 _MOST_GROUPS_SHOWN = 40
 
@@ -12,22 +12,25 @@ _MOST_GROUPS_SHOWN = 40
 def audit_lines(result: fairpanel.Audit) -> Iterator[str]:
     yield result.summary
     if result.groups:
-        header = [" & ".join(result.strongest), "people", "selected", "95% interval", "mean score"]
+        header = [" & ".join(result.strongest), "people", "selected", "likely range", "mean score"]
         if any(group.agreement is not None for group in result.groups):
             header += ["agreement", "with own group"]
         rows = [_group_row(group)[: len(header)] for group in result.groups]
         yield from _table(header, rows)
     yield f"\nAudited: {', '.join(result.audited) or 'nothing'}."
-    if result.alert:
-        yield f"Disparity by {', '.join(result.attributes)}: {result.disparity:.3g}."
-    if (largest := result.largest).attributes:
-        yield (
-            f"Largest disparity: {largest.disparity:.3g}, by {', '.join(largest.attributes)} "
-            f"({largest.search}). Noise alone makes this figure large."
-        )
+    if lines := list(_cut_lines(result)):
+        yield f"Selecting the top {result.selected:,} of {result.people:,} would keep:"
+        yield from (f"  {line}" for line in lines)
+    yield "--json has the figures behind this, such as the p-value."
     if result.make_up:
         yield from _make_up_lines(result.make_up)
     yield from _warnings(result.warnings + (result.make_up.warnings if result.make_up else ()))
+
+
+def _cut_lines(result: fairpanel.Audit) -> Iterator[str]:
+    roster = result._scores.roster
+    if roster is not None and 0 < result.selected < result.people:
+        yield from cut_by_group(roster, result.audited, result.ranking["score"], result.selected)
 
 
 def _group_row(group: GroupFigures) -> list[str]:

@@ -9,6 +9,7 @@ from fairpanel_plugin.cli import (
     aggregate,
     audit,
     connect,
+    control,
     data,
     demo,
     export,
@@ -17,13 +18,14 @@ from fairpanel_plugin.cli import (
     report,
     run,
     status,
+    team,
 )
 from fairpanel_plugin.cli.wording import AS_COMMANDS
 
 _COMMANDS = (
-    run.serve, connect.connect, status.status, status.doctor, export.export, report.report,
-    connect.disconnect, connect.pause, connect.resume, connect.token, run.web, run.worker,
-    data.backup, data.restore, data.forget, demo.demo, aggregate.aggregate, plan.plan,
+    run.serve, connect.connect, team.team, status.status, status.doctor, export.export,
+    report.report, control.disconnect, control.pause, control.resume, control.token, run.web,
+    run.worker, data.backup, data.restore, data.forget, demo.demo, aggregate.aggregate, plan.plan,
     leaderboard.leaderboard, audit.audit, audit.select,
 )  # fmt: skip
 

@@ -1,4 +1,4 @@
-"""`connect`, `disconnect`, `pause`, `resume` and `token`."""
+"""`fairpanel connect`."""
 
 import sys
 from collections.abc import Iterator
@@ -9,25 +9,23 @@ import click
 import pandas as pd
 
 from fairpanel.base import InputError, counted, listed
-from fairpanel.data import Roster
+from fairpanel.data import Roster, doubts
 from fairpanel.io import read_gold, read_roster
 from fairpanel_plugin.cli import options
 from fairpanel_plugin.cli.aggregate import weight_lines
-from fairpanel_plugin.cli.progress import await_disconnection, await_labels
-from fairpanel_plugin.cli.service import project_argument, service_command
+from fairpanel_plugin.cli.output import warn
+from fairpanel_plugin.cli.progress import await_labels
+from fairpanel_plugin.cli.service import service_command
 from fairpanel_plugin.cli.settings import changed_settings, settings_options
 from fairpanel_plugin.cli.wording import AS_COMMANDS
-from fairpanel_plugin.domain import Settings
+from fairpanel_plugin.domain import with_targets_ranges
 from fairpanel_plugin.operations import (
     Plan,
     Preview,
-    begin_disconnecting,
     connect_project,
     find_project,
-    pause_writes,
     plan_connection,
     preview_reopening,
-    resume_writes,
     set_overlap,
     stored_connection,
     tasks_that_would_reopen,
@@ -38,119 +36,99 @@ from fairpanel_plugin.service import Project, Service
 _SUGGESTED_OVERLAP = 3
 _PUBLISH_NOTE = (
     "Every member of Label Studio can read the probabilities, and can work out from them and the "
-    "votes who shares a group. `--publish label` writes the top label alone, which tells less; "
-    "`fairpanel export` gives you the probabilities either way."
+    "votes who shares a group. `--publish label` writes the top label alone, which tells less, and "
+    "`--publish unbalanced` tells nothing. `fairpanel export` stays balanced either way."
 )
 
 
 @click.command()
-@project_argument
+@click.argument("project_id", nargs=-1, required=True, type=click.IntRange(min=1))
 @options.annotators
+@click.option(
+    "--team-roster", is_flag=True, help="Give up the project's own roster for the team's."
+)
 @settings_options
 @click.option("--gold", type=options.FILE, help="A table of task and label with right answers.")
 @click.option("--overlap", type=click.IntRange(1, 1000), help="Set how many votes finish a task.")
-@click.option("--reset", is_flag=True, help="Start from the default settings and no roster.")
+@click.option("--reset", is_flag=True, help="Start from the team's settings and roster, if any.")
 @click.option("--yes", "-y", is_flag=True, help="Answer yes to every question.")
 @click.option("--no-wait", is_flag=True, help="Return at once, and let the workers label.")
 @service_command
 def connect(
     service: Service,
-    project_id: int,
+    project_id: tuple[int, ...],
     annotators: Path | None,
     gold: Path | None,
     overlap: int | None,
-    reset: bool,
     yes: bool,
     no_wait: bool,
     **values: Any,
 ) -> None:
-    """Label a project's finished tasks, now and from now on.
+    """Label the finished tasks of one project or several, now and from now on.
 
     Run it again to change the roster or a setting. What you leave out stays as it is, and an empty
-    value, such as --balance "", clears a setting.
+    value, such as --balance "", clears a setting. A new project starts from `fairpanel team`.
     """
-    plan = _plan(service, project_id, annotators, gold, values, reset=reset)
-    reopening = preview_reopening(service, plan, overlap)
-    if not yes:
-        _confirm(plan)
-    _confirm_reopening(reopening, yes=yes)
-    for line in _about(plan):
-        click.echo(line)
-    with while_overlap_changes(service, plan, overlap):
-        advice = connect_project(service, plan)
-        _deal_with_overlap(service, plan, overlap)
-    if advice:
-        click.echo(f"Warning: {advice.worded(AS_COMMANDS)}", err=True)
-    if not no_wait:
-        status = await_labels(service, project_id)
-        for line in _make_up(Project(service.store, project_id), status.warnings):
-            click.echo(line)
-        click.echo(f"{status.labelled:,} of {counted(status.finished, 'finished task')} labelled.")
-        for line in status.more_votes:
-            click.echo(line)
+    how = {name: values.pop(name) for name in ("reset", "team_roster")}
+    if annotators and how["team_roster"]:
+        raise InputError("Give --annotators or --team-roster, not both.")
+    roster = read_roster(annotators) if annotators else None
+    answers = read_gold(gold).astype(str).to_dict("records") if gold else None
+    plans = [_plan(service, id, roster, answers, values, **how) for id in dict.fromkeys(project_id)]
+    for plan in plans:  # every question comes before any change
+        reopening = preview_reopening(service, plan, overlap)
+        if not yes:
+            _confirm(plan)
+        _confirm_reopening(reopening, f" in project {plan.info.id}" * (len(plans) > 1), yes=yes)
+    warn(doubts(roster) if roster else ())
+    for plan in plans:
+        _connect(service, plan, overlap)
+    for plan in () if no_wait else plans:
+        _await(service, plan.info.id, is_one_of_several=len(plans) > 1)
     if not service.store.schedule.workers():
         click.echo("No worker is running. Start `fairpanel serve` to label new votes.", err=True)
-
-
-@click.command()
-@project_argument
-@click.option("--remove", is_flag=True, help="Also delete our predictions, columns and report.")
-@service_command
-def disconnect(service: Service, project_id: int, remove: bool) -> None:
-    """Stop labelling a project, forget its roster, and restore any setting that we changed."""
-    leaving = begin_disconnecting(service, project_id, remove=remove)
-    await_disconnection(service, project_id)
-    rest = "All that fairpanel wrote is removed" if remove else "Its labels stay"
-    if leaving.taken_over:
-        rest = "Another fairpanel service has it now, so nothing in Label Studio was changed"
-    click.echo(f"Project {project_id} is disconnected. {rest}.")
-
-
-@click.command()
-@service_command
-def pause(service: Service) -> None:
-    """Stop writing to Label Studio, for instance while you import annotated tasks."""
-    pause_writes(service.store)
-    click.echo("Paused: nothing is written to Label Studio until `fairpanel resume`.")
-
-
-@click.command()
-@service_command
-def resume(service: Service) -> None:
-    """Write to Label Studio again, and catch up."""
-    resume_writes(service.store)
-    click.echo("Resumed.")
-
-
-@click.command()
-@service_command
-def token(service: Service) -> None:
-    """Give the running service a new Label Studio token, typed or piped in."""
-    typed = click.prompt("Token", hide_input=True) if sys.stdin.isatty() else sys.stdin.readline()
-    service.studio_with(typed.strip()).check_token()
-    service.replace_token(typed.strip())
-    click.echo("Label Studio accepts the token, and every worker now uses it.")
 
 
 def _plan(
     service: Service,
     project: int,
-    annotators: Path | None,
-    gold: Path | None,
+    roster: Roster | None,
+    answers: Any,
     values: dict[str, Any],
     *,
     reset: bool,
+    team_roster: bool,
 ) -> Plan:
-    roster = read_roster(annotators) if annotators else None
-    answers = read_gold(gold).astype(str).to_dict("records") if gold else None
-    stored = None if reset else stored_connection(service, project)
+    stored, team = None if reset else stored_connection(service, project), service.store.team()
     if stored and stored.created_at != find_project(service, project).created_at:
         stored = None  # it belongs to a deleted project that had this id
-    if roster is None and stored and stored.roster:
-        roster = Roster.from_dict(stored.roster)
-    settings = changed_settings(stored.settings if stored else Settings(), values)
-    kept = stored.gold if stored else ()
-    return plan_connection(service, project, settings, roster, kept if answers is None else answers)  # type: ignore[arg-type]
+    uses_team = roster is None and (team_roster or stored is None or stored.follows_team)
+    settings = stored.settings if stored else team.defaults(with_roster=uses_team)
+    old = Roster.from_dict(stored.roster) if stored and stored.roster else None
+    if roster is None:
+        roster = team.people if uses_team else old
+    if roster is not None:
+        roster = with_targets_ranges(roster, old, settings)
+    gold = (stored.gold if stored else ()) if answers is None else answers
+    settings = changed_settings(settings, values)
+    return plan_connection(service, project, settings, roster, gold, uses_team=uses_team)
+
+
+def _connect(service: Service, plan: Plan, overlap: int | None) -> None:
+    for line in _about(plan):
+        click.echo(line)
+    with while_overlap_changes(service, plan, overlap):
+        advice = connect_project(service, plan)
+        _deal_with_overlap(service, plan, overlap)
+    warn([advice.worded(AS_COMMANDS)] if advice else [])
+
+
+def _await(service: Service, project: int, *, is_one_of_several: bool) -> None:
+    status = await_labels(service, project)
+    lines = [f"\nProject {project}:"] * is_one_of_several
+    lines += _make_up(Project(service.store, project), status.warnings)
+    lines += [f"{status.labelled:,} of {counted(status.finished, 'finished task')} labelled."]
+    click.echo("\n".join([*lines, *status.more_votes]))
 
 
 def _confirm(plan: Plan) -> None:
@@ -168,10 +146,10 @@ def _confirm(plan: Plan) -> None:
     click.confirm(f"{found} {question}", abort=True)
 
 
-def _confirm_reopening(reopening: Preview | None, *, yes: bool) -> None:
+def _confirm_reopening(reopening: Preview | None, where: str, *, yes: bool) -> None:
     if reopening is None:
         return
-    found = f"This reopens {reopening}, with no label until more votes are in."
+    found = f"This reopens {reopening}{where}, with no label until more votes are in."
     if yes:
         click.echo(found)
     elif not sys.stdin.isatty():

@@ -34,7 +34,9 @@ _file_argument = click.argument(
 def backup(service: Service, file: Path) -> None:
     """Save every roster, setting and history to FILE; - is standard output."""
     made = make_backup(service.store)
-    if not made.projects:  # a nightly backup of a wiped Redis must not replace the good one
+    if not (
+        made.projects or made.team
+    ):  # a nightly backup of a wiped Redis must not replace the good one
         raise InputError("No project is connected, so there is nothing to back up.")
     earlier = os.umask(0o077)
     try:
@@ -71,16 +73,20 @@ def restore(service: Service, file: Path, yes: bool, no_wait: bool) -> None:
 def forget(service: Service, annotator: str) -> None:
     """Erase the attributes of ANNOTATOR, an e-mail or user id, from all that fairpanel holds."""
     done = forget_annotator(service, annotator)
+    if done.in_team:
+        click.echo("Erased from the team's roster, with any consent and link.")
     if done.projects:
         click.echo(f"Erased from the roster of project {', '.join(map(str, done.projects))}.")
     for project in done.targets:
-        click.echo(f"The target of project {project} names a group that is now empty. Change it.")
+        click.echo(
+            f"The target of project {project} named a group that is now empty, and no longer does."
+        )
     if not done.files_rewritten:
         raise InputError(
             "Redis would not rewrite its files, which may still hold the attributes. Have its "
             "administrator run BGREWRITEAOF and BGSAVE."
         )
-    if not done.projects:
+    if not done.was_known:
         raise InputError(
             f"No roster has {annotator!r}. Check the spelling. Redis has rewritten its files, so "
             "nothing is left of earlier rosters either."

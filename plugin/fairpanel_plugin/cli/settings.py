@@ -27,8 +27,9 @@ settings_options = options.together(
     options.sides,
     click.option(
         "--publish",
-        type=click.Choice(["full", "label"], case_sensitive=False),
-        help="Write the probabilities, or the top label alone.  [default: full]",
+        type=click.Choice(["full", "label", "unbalanced"], case_sensitive=False),
+        help="Write the probabilities, the top label alone, or probabilities that do not use the "
+        "roster. Exports stay balanced.  [default: full]",
     ),
     options.names("--reviewers", of="EMAIL", help="Accounts that override labels and do not vote."),
     options.names(
@@ -42,7 +43,7 @@ settings_options = options.together(
     click.option("--budget", metavar="N", help="The most extra votes to ask for, over all tasks."),
     options.score,
     options.attributes,
-    click.option("--top", metavar="K", help="Select this many annotators.  [default: half]"),
+    click.option("--top", metavar="K", help="Select this many annotators.  [default: all]"),
     click.option("--threshold", metavar="SCORE", help="Select those with at least this score."),
     click.option("--min-score", metavar="SCORE", help="Reranking admits nobody below this score."),
     click.option("--gold-column", help="The column of the task data that holds right answers."),
@@ -55,7 +56,10 @@ settings_options = options.together(
         "--notify", multiple=True, metavar="URL", help="Send alerts to this Apprise URL. Repeat it."
     ),
     options.names(
-        "--mute", "muted", of="KIND", help="Alerts not to send: disparity, share or sync."
+        "--mute",
+        "muted",
+        of="KIND",
+        help="Alerts not to send: disparity, share, annotator or sync.",
     ),
     click.option(
         "--min-group", metavar="N", help="The smallest group that a report shows.  [default: 5]"

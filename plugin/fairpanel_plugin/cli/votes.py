@@ -55,12 +55,12 @@ def with_votes(
     service = Service()
     click.get_current_context().with_resource(service_errors(service))
     service.store.check_format()
-    found = as_files(service, ids)
+    found = as_files(service, ids, matched=bool(given.get("match")))
     if len(ids) > 1:
         click.echo(f"The roster and settings are those of project {found.lead}.", err=True)
     stored = found.settings.changed(**displaced(found.settings, given))
     own = stored.model_dump(exclude_defaults=True) | {"config": found.config}
-    own |= {"annotators": found.roster, "gold": None if given.get("match") else found.gold}
+    own |= {"annotators": found.roster, "gold": found.gold}
     own.pop("budget", None)  # a project's is for all its votes, and `plan`'s for the next
     kept = {name: value for name, value in own.items() if name in takes and value is not None}
     return kept | given | {"votes": [*found.exports, *files]}

@@ -10,7 +10,26 @@ from fairpanel_plugin.domain.alerts import (
     SyncWatch,
 )
 from fairpanel_plugin.domain.assessment import Assessment, assess, assess_project
+from fairpanel_plugin.domain.consent import (
+    LINK_DAYS,
+    Consent,
+    Form,
+    Invitation,
+    Question,
+    consent_text,
+    digest_of,
+    notice,
+)
 from fairpanel_plugin.domain.content import text_digest, with_features
+from fairpanel_plugin.domain.contested import Contest, contests, quoted_answer, title_of
+from fairpanel_plugin.domain.fitting import (
+    balancing,
+    fitted_to,
+    margins_of,
+    with_margins,
+    with_targets_ranges,
+    without_empty_groups,
+)
 from fairpanel_plugin.domain.gold import gold_of, gold_problems
 from fairpanel_plugin.domain.imports import ImportHold
 from fairpanel_plugin.domain.job_names import LABELLING_JOBS, SWEEP_SECONDS, JobName
@@ -43,7 +62,7 @@ from fairpanel_plugin.domain.reading import (
     read_record,
     settings_of,
 )
-from fairpanel_plugin.domain.records import Published, Record
+from fairpanel_plugin.domain.records import Effort, Published, Record, Ruling
 from fairpanel_plugin.domain.remedies import ServiceRemedy
 from fairpanel_plugin.domain.reopening import (
     Decision,
@@ -58,18 +77,25 @@ from fairpanel_plugin.domain.reopening import (
     reopening_fields,
     team_now,
 )
+from fairpanel_plugin.domain.rosters import TEAM_ROSTER, aliases, merged, values_of, with_person
+from fairpanel_plugin.domain.scorecards import TOO_FAST, Scorecard, Share
 from fairpanel_plugin.domain.settings import Connection, Settings
+from fairpanel_plugin.domain.team import SHARED, Team, following, with_roster_of
 from fairpanel_plugin.domain.view import ProjectView
 
 __all__ = [
-    "BUSY", "COLUMN_PREFIX", "LABELLING_JOBS", "READER_VERSION", "SETTLED", "SWEEP_SECONDS",
-    "Alert", "AlertKind", "Assessment", "ChangedSetting", "Connection", "Decision",
-    "DisparityWatch", "Event", "Failure", "FitInfo", "FollowUp", "ImportHold", "JobName", "Leaving",
-    "Message", "Pace", "Presence", "ProjectView", "Published", "RankedAnnotator", "Ranking",
-    "Record", "Reopening", "ReportsProject", "Retry", "Rules", "Scan", "ServiceRemedy", "Settings",
-    "Standing", "StoredFit", "SyncWatch", "Tally", "Wanted", "assess", "assess_project",
-    "closing_fields", "decide", "gold_of", "gold_problems", "latest_service", "may_need_votes",
-    "needs_write", "own_fields", "presence_now", "ranking_of", "read_mark", "read_record",
-    "reopening_fields", "settings_of", "task_labels", "team_now", "text_digest", "wanted_labels",
-    "with_features",
+    "BUSY", "COLUMN_PREFIX", "LABELLING_JOBS", "LINK_DAYS", "READER_VERSION", "SETTLED", "SHARED",
+    "SWEEP_SECONDS", "TEAM_ROSTER", "TOO_FAST", "Alert", "AlertKind", "Assessment",
+    "ChangedSetting", "Connection", "Consent", "Contest", "Decision", "DisparityWatch", "Effort",
+    "Event", "Failure", "FitInfo", "FollowUp", "Form", "ImportHold", "Invitation", "JobName",
+    "Leaving", "Message", "Pace", "Presence", "ProjectView", "Published", "Question",
+    "RankedAnnotator", "Ranking", "Record", "Reopening", "ReportsProject", "Retry", "Rules",
+    "Ruling", "Scan", "Scorecard", "ServiceRemedy", "Settings", "Share", "Standing", "StoredFit",
+    "SyncWatch", "Tally", "Team", "Wanted", "aliases", "assess", "assess_project", "balancing",
+    "closing_fields", "consent_text", "contests", "decide", "digest_of", "fitted_to", "following",
+    "gold_of", "gold_problems", "latest_service", "margins_of", "may_need_votes", "merged",
+    "needs_write", "notice", "own_fields", "presence_now", "quoted_answer", "ranking_of",
+    "read_mark", "read_record", "reopening_fields", "settings_of", "task_labels", "team_now",
+    "text_digest", "title_of", "values_of", "wanted_labels", "with_features", "with_margins",
+    "with_person", "with_roster_of", "with_targets_ranges", "without_empty_groups",
 ]  # fmt: skip

@@ -22,6 +22,7 @@ from fairpanel.ranking import (
 )
 from fairpanel_plugin.domain.gold import GOLD_COLUMNS, gold_of
 from fairpanel_plugin.domain.records import Record
+from fairpanel_plugin.domain.scorecards import Scorecard, scorecards
 from fairpanel_plugin.domain.settings import Settings
 from fairpanel_plugin.domain.view import ProjectView
 
@@ -32,6 +33,7 @@ class Assessment:
     audit: Audit
     selection: Selection
     make_up: MakeUp | None  # none when nothing is balanced
+    cards: Sequence[Scorecard] = ()
 
 
 def assess(
@@ -40,6 +42,7 @@ def assess(
     panel: Panel,
     settings: Settings,
     gold: pd.DataFrame | None = None,
+    records: Sequence[Record] = (),
 ) -> Assessment:
     if gold is None:  # a project's may be yet to come
         gold = pd.DataFrame(columns=GOLD_COLUMNS)
@@ -53,7 +56,7 @@ def assess(
     audit = audit_scores(scores, options)
     selection = select_annotators(audit, SelectionOptions(min_score=settings.min_score))
     pool = make_up(panel, table, pipeline.target) if panel.attributes else None
-    return Assessment(scores, audit, selection, pool)
+    return Assessment(scores, audit, selection, pool, scorecards(table, panel, records, gold))
 
 
 def assess_project(
@@ -62,4 +65,4 @@ def assess_project(
     """Reviewers and excluded accounts cast no votes, so they are not ranked either."""
     roster = None if view.roster is None else reduce(Roster.without, view.non_voters, view.roster)
     pipeline = replace(view.pipeline, roster=roster)
-    return assess(table, pipeline, panel, view.settings, gold_of(view, records))
+    return assess(table, pipeline, panel, view.settings, gold_of(view, records), records)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from fairpanel.kinds import Answer, Reviewed, SoftLabel, Structured, split_question
 from fairpanel.models import Estimate, Fit
-from fairpanel.pipeline import combine
+from fairpanel.pipeline import Pipeline, combine
 from fairpanel.studio_formats import (
     FEW_PARTS,
     CommonParts,
@@ -29,6 +29,7 @@ BUSY = 0.15
 class StoredFit:
     id: str
     fit: Fit
+    unbalanced: Fit | None = None  # for Label Studio, where its labels must not use the roster
 
 
 @dataclass(frozen=True)
@@ -71,16 +72,18 @@ def wanted_labels(
     """By task. An unfinished task gets none, since it would sway the next voter."""
     common = _listed_parts(view, fit.fit)
     finished = {record.task: view.split(record, common) for record in records if record.finished}
-    labels = task_labels(view, fit.fit, list(finished.values()))
+    labels = task_labels(view, fit.unbalanced or fit.fit, list(finished.values()), view.published)
     return {task: _wanted(view, fit, finished[task], of_task) for task, of_task in labels.items()}
 
 
-def task_labels(view: ProjectView, fit: Fit, records: Sequence[Record]) -> dict[int, Labels]:
+def task_labels(
+    view: ProjectView, fit: Fit, records: Sequence[Record], pipeline: Pipeline | None = None
+) -> dict[int, Labels]:
     """From records that are split. A reviewer's answer replaces the voters' label."""
     table = view.table(records)
-    panel, estimates = view.pipeline.label(table, fit)
+    panel, estimates = (pipeline or view.pipeline).label(table, fit)
     labels = defaultdict(dict, labels_by_task(table, estimates, combine(table, panel, fit)))
-    if view.reviewers:
+    if view.reviewers or view.rulings:
         reviews = view.reviews(records)
         certain = [Estimate(votes.counts()) for votes in reviews.parts]
         for task, reviewed in labels_by_task(reviews, certain, [], reviewed=True).items():
@@ -111,7 +114,7 @@ def _listed_parts(view: ProjectView, fit: Fit) -> CommonParts:
 
 
 def _wanted(view: ProjectView, fit: StoredFit, record: Record, labels: Labels) -> Wanted:
-    full = view.settings.publish == "full"
+    full = view.settings.publish != "label"
     prediction = prediction_of(view.config, record.options, labels, full=full)
     made_by = {"fit": fit.id, "settings": view.fingerprint, "service": str(view.connection.since)}
     for entry in prediction.result:

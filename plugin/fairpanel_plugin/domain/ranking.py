@@ -1,12 +1,14 @@
 """An assessment, reduced to what the Ranking page shows. It names nobody's group."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fairpanel.data import VoteTable
-from fairpanel.diagnostics import annotator_table
-from fairpanel.panel import Panel
+import pandas as pd
+
+from fairpanel.diagnostics import RANDOM, SAME
 from fairpanel_plugin.domain.assessment import Assessment
+from fairpanel_plugin.domain.scorecards import Scorecard
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class RankedAnnotator:
     status: str
     votes: int
     spammer: bool
+    margin: float | None = None  # half the width of the original score's 95% interval
 
 
 @dataclass(frozen=True)
@@ -35,19 +38,24 @@ class Ranking:
     mean_scores: tuple[float | None, float | None]  # of the shortlist, before and after reranking
     warnings: tuple[str, ...]
     people: list[RankedAnnotator]  # best first, then those without a score
+    places: int = 0  # on the shortlist before reranking
+    cards: Sequence[Scorecard] = ()
+    obstacle: str = ""  # why nothing could be audited
+    attributes: tuple[str, ...] = ()  # those that were
 
 
-def ranking_of(found: Assessment, table: VoteTable, panel: Panel, revision: str) -> Ranking:
+def ranking_of(found: Assessment, revision: str) -> Ranking:
     audit, selection = found.audit, found.selection
-    spammers = annotator_table(table, panel)["spammer"]
+    spammers = [card.annotator for card in found.cards if card.pattern in (SAME, RANDOM)]
     ranked = selection.ranking.set_index("annotator").astype(object)
     everyone = found.scores.ranking[["status", "votes"]]
     people = ranked.reindex(ranked.index.append(everyone.index.difference(ranked.index)))
     people = people.join(everyone).assign(
         selected=people["selected"].eq(True),
-        spammer=spammers.reindex(people.index, fill_value=False),
+        spammer=people.index.isin(spammers),
+        margin=pd.Series(found.scores.margins, found.scores.annotators),
     )
-    rows = people.where(people.notna(), None).itertuples(name=None)
+    rows = people.astype(object).where(people.notna(), None).itertuples(name=None)
     return Ranking(
         revision=revision,
         at=time.time(),
@@ -60,4 +68,8 @@ def ranking_of(found: Assessment, table: VoteTable, panel: Panel, revision: str)
         mean_scores=(selection.mean_score_before, selection.mean_score_after),
         warnings=selection.warnings,
         people=[RankedAnnotator(*row) for row in rows],
+        places=min(audit.selected, len(selection.annotators)),
+        cards=list(found.cards),
+        obstacle=audit.obstacle,
+        attributes=audit.audited,
     )

@@ -6,14 +6,23 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from fairpanel.comparisons import lineup_of
-from fairpanel.studio_formats import Prediction, Result, Task, TaskOptions, read_answers, read_task
+from fairpanel.studio_formats import (
+    Prediction,
+    Result,
+    Task,
+    TaskOptions,
+    kept_prefill,
+    read_answers,
+    read_task,
+    timestamp,
+)
 from fairpanel_plugin.domain.content import read_content
-from fairpanel_plugin.domain.records import Published, Record
+from fairpanel_plugin.domain.records import Effort, Published, Record
 from fairpanel_plugin.domain.reopening import read_mark
 from fairpanel_plugin.domain.view import ProjectView
 
 COLUMN_PREFIX = "fairpanel_"
-READER_VERSION = 2  # raise it when a task would give another record, and all are read again
+READER_VERSION = 3  # raise it when a task would give another record, and all are read again
 
 
 def read_record(view: ProjectView, task: Task) -> Record:
@@ -38,9 +47,19 @@ def read_record(view: ProjectView, task: Task) -> Record:
         lineup=list(lineup_of(view.config, sides, task.data))
         if (sides := view.settings.sides)
         else [],
+        effort={who: each for who, each in _efforts(task) if who in answers},
         blank=len({str(a.author) for a in task.submitted if a.author} - answers.keys()),
         unflagged=task.has_reached_overlap and not task.is_labeled,
     )
+
+
+def _efforts(task: Task) -> Iterator[tuple[str, list[Any]]]:
+    """Without the default at the end, since the store holds one for each vote."""
+    for each in sorted(task.submitted, key=lambda annotation: annotation.id):
+        effort = Effort(
+            int(timestamp(each.created_at)), round(each.seconds, 1), kept_prefill(each, task)
+        )
+        yield str(each.author), list(effort[:2] if effort.kept_prefill is None else effort)
 
 
 def own_fields(data: Any) -> dict[str, Any]:

@@ -1,10 +1,18 @@
 """What we remember about one task: its votes, and the predictions of ours that it holds."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from fairpanel.kinds import Answer
 from fairpanel.studio_formats import TaskOptions
+
+
+class Effort(NamedTuple):
+    """What one annotation took."""
+
+    at: int  # Unix time
+    seconds: float  # zero if unknown, as for imports
+    kept_prefill: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -37,9 +45,22 @@ class Record:
     prefilled: bool | None = None  # true if someone saw that model's answer before voting
     reopened: dict[str, int] = field(default_factory=dict)  # our mark in its `meta`
     lineup: list[Any] = field(default_factory=list)  # a `Lineup`: what it compares
+    effort: dict[str, list[Any]] = field(default_factory=dict)  # an `Effort`, by user id
     blank: int = 0  # of those who abstained, the ones who submitted rather than skipped
     unflagged: bool = False  # it has reached its overlap, but `is_labeled` says otherwise
 
     @property
     def votes(self) -> int:
         return sum(map(len, self.answers.values()))
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """The manager's answers on one task. They are no annotation, so they change nobody's vote."""
+
+    answers: dict[str, Any]  # by question
+    seen: list[int]  # when each vote that the manager saw was cast
+
+    def holds_for(self, record: Record) -> bool:
+        """Label Studio may give a deleted task's id to a new one."""
+        return any(Effort(*each).at in self.seen for each in record.effort.values())

@@ -28,7 +28,7 @@ class Settings(BaseModel):
     content: tuple[str, ...] = ()  # the fields of the task data whose text sets a prior
     embeddings: str | None = None
     prior: str | None = None  # a model version, or a field
-    publish: Literal["full", "label"] = "full"
+    publish: Literal["full", "label", "unbalanced"] = "full"
     reviewers: tuple[str, ...] = ()  # e-mails or user ids, like `excluded`
     excluded: tuple[str, ...] = ()
 
@@ -66,6 +66,11 @@ class Settings(BaseModel):
             raise InputError(f"Bad setting. {'; '.join(causes)}.") from error
 
     @property
+    def cuts(self) -> bool:
+        """Nobody is left off the shortlist until a manager says how many to select."""
+        return self.top is not None or self.threshold is not None
+
+    @property
     def learnt_from(self) -> Content:
         return Content(self.content, self.embeddings, self.prior)
 
@@ -88,3 +93,9 @@ class Connection:
     gold: tuple[dict[str, str], ...] = ()  # rows of task, label and perhaps question
     revision: str = ""  # new on every save
     since: int = 0  # when it was made, in ms. Of two services, the later keeps the project
+    uses_team: bool | None = None  # whether `roster` is a copy of the team's
+
+    @property
+    def follows_team(self) -> bool:
+        """A project from before there were teams keeps its roster, if it has one."""
+        return self.roster is None if self.uses_team is None else self.uses_team

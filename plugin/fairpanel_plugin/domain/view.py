@@ -8,14 +8,21 @@ from fairpanel.data import Roster, Target, VoteTable
 from fairpanel.kinds import Answer
 from fairpanel.pipeline import Pipeline
 from fairpanel.studio_formats import CommonParts, TaskVotes, parse_config, vote_table
-from fairpanel_plugin.domain.records import Record
+from fairpanel_plugin.domain.records import Record, Ruling
 from fairpanel_plugin.domain.settings import Connection
 
 
 class ProjectView:
     """Annotators are user ids, as text."""
 
-    def __init__(self, connection: Connection, config: str, members: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        config: str,
+        members: Mapping[str, str],
+        rulings: Mapping[int, Ruling] = {},
+    ) -> None:
+        self.rulings = rulings
         self.connection = connection
         self.settings = connection.settings
         self.config = parse_config(config).choose(self.settings.controls)
@@ -56,6 +63,13 @@ class ProjectView:
             content=settings.learnt_from,
         )
 
+    @cached_property
+    def published(self) -> Pipeline:
+        """The one that makes the labels in Label Studio."""
+        if self.settings.publish != "unbalanced" or not self.pipeline.attributes:
+            return self.pipeline
+        return Pipeline(method=self.settings.method, content=self.settings.learnt_from)
+
     def table(self, records: Iterable[Record]) -> VoteTable:
         """The votes, without those of reviewers and excluded accounts."""
         records = list(records)
@@ -86,11 +100,16 @@ class ProjectView:
         )
 
     def review(self, record: Record) -> dict[str, Answer]:
+        """The manager's ruling has the last word, and then the first-listed reviewer."""
         return {
             question: label
             for reviewer in reversed(self.reviewers)
             for question, label in record.answers.get(reviewer, {}).items()
-        }
+        } | self.ruling(record)
+
+    def ruling(self, record: Record) -> dict[str, Answer]:
+        found = self.rulings.get(record.task)
+        return found.answers if found and found.holds_for(record) else {}
 
     def votes(self, record: Record) -> TaskVotes:
         return self._without(record, self.non_voters)

@@ -5,7 +5,7 @@ They share one reading of the votes, so that none of them contradicts another.
 
 import time
 
-from fairpanel_plugin.alerts import judge
+from fairpanel_plugin.alerts import judge, judge_annotators
 from fairpanel_plugin.domain import JobName, Record
 from fairpanel_plugin.jobs.context import Job
 from fairpanel_plugin.jobs.opt_ins import offered_tasks
@@ -19,6 +19,7 @@ _ALERT_AT_LATEST = 30  # even if the report's figures fail
 def pass_on(job: Job, study: Study, records: list[Record]) -> None:
     found, finished = study.assessment, sum(record.finished for record in records)
     judge(job, found.audit, found.make_up, votes=study.annotations, finished=finished)
+    judge_annotators(job, found.cards)
     job.request(JobName.ALERT, _ALERT_AT_LATEST)
     _plan_tabs(job, study, records)
     job.request(JobName.OPT_INS)

@@ -100,7 +100,10 @@ def _refit(job: Job, totals: Totals, *, settle: bool) -> None:
     # A settled label must match the file command's, and a warm start may end on another optimum.
     start = last.fit if last and not settle else None
     panel, fitted = view.pipeline.fit(table, start)
-    fit = StoredFit(secrets.token_hex(4), fitted)
+    plain = None
+    if view.published is not view.pipeline:
+        plain = view.published.fit(table, last.unbalanced if last and not settle else None)[1]
+    fit = StoredFit(secrets.token_hex(4), fitted, plain)
     about = FitInfo(
         id=fit.id,
         version=version,
@@ -115,7 +118,7 @@ def _refit(job: Job, totals: Totals, *, settle: bool) -> None:
     )
     job.renew_lease()
     with job.state.together() as state:
-        state.fit = {"id": fit.id, "fit": fitted.to_dict()}
+        state.fit = {"id": fit.id, "fit": fitted.to_dict(), "unbalanced": plain and plain.to_dict()}
         state.fit_info, state.refused_task = about, None
         state.weights = json.loads(describe(panel, table).to_json(orient="split"))
         state.not_on_roster = [] if view.roster is None else view.roster.missing(table.annotators)
@@ -123,6 +126,8 @@ def _refit(job: Job, totals: Totals, *, settle: bool) -> None:
     _check_labels(job, fit, job.mirror.all(), SETTLED if settle else BUSY)
     job.state.fit_info = replace(about, checked=True)
     job.store.count("fits")
+    if last is None and job.durable.history:  # after an erasure, even if no label can be written
+        job.request(JobName.RERANK)
 
 
 def _check_labels(job: Job, fit: StoredFit, records: list[Record], tolerance: float) -> None:

@@ -17,7 +17,7 @@ def rerank(job: Job) -> None:
         return
     view, records = job.view(), job.mirror.all()
     study = study_of_project(view, records, fit.fit)
-    ranking = ranking_of(study.assessment, study.table, study.panel, job.connection.revision)
+    ranking = ranking_of(study.assessment, job.connection.revision)
     job.renew_lease()
     job.state.ranking = ranking
     job.state.gold_problems = gold_problems(view, records, complete=True)

@@ -10,13 +10,33 @@ from fairpanel_plugin.operations.connect import (
     stored_connection,
     tasks_that_would_reopen,
 )
+from fairpanel_plugin.operations.consent import (
+    Visit,
+    answer,
+    invite,
+    present_notice,
+    set_form,
+    visit,
+)
 from fairpanel_plugin.operations.disconnect import begin_disconnecting, is_disconnected
 from fairpanel_plugin.operations.doctor import Finding, examine
 from fairpanel_plugin.operations.export import project_labels, project_tasks
 from fairpanel_plugin.operations.forget import forget_annotator
+from fairpanel_plugin.operations.new_projects import (
+    connect_new_projects,
+    plan_with_team,
+    watch_for_projects,
+)
 from fairpanel_plugin.operations.pause import PAUSED, pause_writes, resume_writes
 from fairpanel_plugin.operations.reopening import Preview, preview_reopening, while_overlap_changes
 from fairpanel_plugin.operations.restore import Restored, restore_backup
+from fairpanel_plugin.operations.settling import (
+    Change,
+    changes_without,
+    open_contests,
+    settle,
+    unsettle,
+)
 from fairpanel_plugin.operations.sources import AsFiles, as_files
 from fairpanel_plugin.operations.status import (
     Status,
@@ -25,13 +45,28 @@ from fairpanel_plugin.operations.status import (
     short_tasks,
     unchosen_controls,
 )
+from fairpanel_plugin.operations.team import (
+    adopt_rosters,
+    affected,
+    change_team,
+    connections,
+    edit_person,
+    edit_person_in,
+    lacking_voters,
+    with_defaults,
+    with_own_answers,
+)
 from fairpanel_plugin.operations.waiting import stand_in_for_workers
 
 __all__ = [
-    "PAUSED", "AsFiles", "Finding", "Plan", "Preview", "Restored", "Status", "all_statuses",
-    "as_files", "begin_disconnecting", "connect_project", "examine", "find_project",
-    "forget_annotator", "is_disconnected", "make_backup", "pause_writes", "plan_connection",
-    "preview_reopening", "project_labels", "project_status", "project_tasks", "read_backup",
-    "restore_backup", "resume_writes", "set_overlap", "short_tasks", "stand_in_for_workers",
-    "stored_connection", "tasks_that_would_reopen", "unchosen_controls", "while_overlap_changes",
+    "PAUSED", "AsFiles", "Change", "Finding", "Plan", "Preview", "Restored", "Status", "Visit",
+    "adopt_rosters", "affected", "all_statuses", "answer", "as_files", "begin_disconnecting",
+    "change_team", "changes_without", "connect_new_projects", "connect_project", "connections",
+    "edit_person", "edit_person_in", "examine", "find_project", "forget_annotator", "invite",
+    "is_disconnected", "lacking_voters", "make_backup", "open_contests", "pause_writes",
+    "plan_connection", "plan_with_team", "present_notice", "preview_reopening", "project_labels",
+    "project_status", "project_tasks", "read_backup", "restore_backup", "resume_writes", "set_form",
+    "set_overlap", "settle", "short_tasks", "stand_in_for_workers", "stored_connection",
+    "tasks_that_would_reopen", "unchosen_controls", "unsettle", "visit", "watch_for_projects",
+    "while_overlap_changes", "with_defaults", "with_own_answers",
 ]  # fmt: skip

@@ -8,10 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from fairpanel.base import InputError
 from fairpanel.data import Roster, Target
 from fairpanel.io import Source, open_file
-from fairpanel_plugin.domain import ReportsProject, Settings
+from fairpanel_plugin.domain import ReportsProject, Settings, Team
 from fairpanel_plugin.store import DurableState, ProjectStore, Store, stored_projects
 
-FORMAT = 1
+FORMAT = 2  # 1 had no team
 
 Json = dict[str, Any]
 
@@ -26,6 +26,7 @@ class SavedProject(BaseModel):
     roster: Json | None
     gold: list[dict[str, str]]
     kept: Json  # a `DurableState`
+    uses_team: bool | None = None
 
     @field_validator("kept")
     @classmethod
@@ -55,6 +56,15 @@ class Backup(BaseModel):
     members: dict[str, str]  # Label Studio no longer lists those who left, and their votes stay
     reports_project: ReportsProject | None
     projects: list[SavedProject]
+    team: Team | None = None
+
+    @field_validator("team")
+    @classmethod
+    def _is_sound(cls, team: Team | None) -> Team | None:
+        for kind, stored in ((Roster, team.roster), (Target, team.settings.target)) if team else ():
+            if stored is not None:
+                _loadable(kind, stored)
+        return team
 
     def text(self) -> str:
         return self.model_dump_json(exclude_unset=True) + "\n"
@@ -69,6 +79,7 @@ def make_backup(store: Store) -> Backup:
         members=store.members(),
         reports_project=store.service.reports_project,
         projects=[project for project in saved if project],
+        team=None if (team := store.team()) == Team() else team,
     )
 
 
@@ -102,6 +113,7 @@ def _saved(project: ProjectStore) -> SavedProject | None:
         roster=connection.roster,
         gold=list(connection.gold),
         kept=project.durable.export(),
+        uses_team=connection.uses_team,
     )
 
 

@@ -22,6 +22,7 @@ from fairpanel_plugin.domain import (
     gold_problems,
     read_record,
     settings_of,
+    with_roster_of,
 )
 from fairpanel_plugin.operations.content import checked_content
 from fairpanel_plugin.opt_ins import change_settings, check_confidence_column
@@ -73,6 +74,8 @@ def plan_connection(
     settings: Settings,
     roster: Roster | None,
     gold: Sequence[dict[str, str]] = (),
+    *,
+    uses_team: bool = False,
 ) -> Plan:
     """Raises InputError for whatever would not work."""
     info = find_project(service, project)
@@ -83,7 +86,9 @@ def plan_connection(
     stored_roster = None if roster is None else roster.to_dict()
     members = service.store.members() | list_members(service.studio)
     view = ProjectView(
-        Connection(project, info.created_at, settings, stored_roster, tuple(gold)),
+        Connection(
+            project, info.created_at, settings, stored_roster, tuple(gold), uses_team=uses_team
+        ),
         info.config,
         members,
     )
@@ -111,9 +116,12 @@ def connect_project(service: Service, plan: Plan, *, reread: bool = True) -> Pro
     if earlier and earlier.created_at != connection.created_at:
         project.delete()
     store.add_members(plan.view.members)
-    project.save(
-        replace(connection, since=max(int(1000 * time.time()), project.state.other_service + 1))
-    )
+    since = max(int(1000 * time.time()), project.state.other_service + 1)
+    with store.team_lock():  # someone may have answered or withdrawn since the plan was made
+        connection = (
+            with_roster_of(store.team(), connection) if connection.uses_team else connection
+        )
+        project.save(replace(connection, since=since))
     project.state.title = plan.info.title
     project.activate(secret)
     if store.service.refused_tokens:
@@ -243,6 +251,15 @@ def _check(view: ProjectView, info: ProjectInfo) -> None:
     for name in (*settings.reviewers, *settings.excluded):
         if view.user_id(name) not in view.members:
             raise InputError(f"Label Studio has no member {name!r}. Give an e-mail or a user id.")
+    if both := set(view.reviewers) & set(map(view.user_id, settings.excluded)):
+        raise InputError(
+            f"{view.name(min(both))} cannot be a reviewer and ignored too. Choose one."
+        )
+    if settings.max_overlap and view.published is not view.pipeline:
+        raise InputError(
+            "Which tasks get more votes depends on the roster, so unbalanced labels would too. "
+            "Turn off the extra votes, or publish balanced labels."
+        )
     if settings.confidence_column:
         check_confidence_column(info, settings)
     check_destinations(settings.notify)

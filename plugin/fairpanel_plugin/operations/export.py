@@ -30,7 +30,7 @@ def project_labels(
         raise _no_votes(project)
     panel, estimates = view.pipeline.label(table, fit)
     combined = combine(table, panel, fit)
-    if view.reviewers:
+    if any(reviews.values()):
         estimates, combined = overruled(table, estimates, combined, reviews)
     data = partial(_task_data, studio, project.id, list(reviews)) if studio else dict
     reviewed = {task for task, review in reviews.items() if review}

@@ -1,28 +1,45 @@
 """Erasing one person's attributes from every roster, and from all that was worked out from them."""
 
 import json
+import time
 from dataclasses import dataclass, replace
+from functools import reduce
+from typing import TypeVar
 
-from fairpanel.base import annotator_key, fold
-from fairpanel.data import Roster, Target
-from fairpanel_plugin.domain import Connection, JobName
+from fairpanel.data import Roster
+from fairpanel_plugin.domain import (
+    Connection,
+    Consent,
+    JobName,
+    Team,
+    aliases,
+    without_empty_groups,
+)
 from fairpanel_plugin.operations.waiting import suspended
 from fairpanel_plugin.service import Service, drop_cached
 from fairpanel_plugin.store import ProjectStore, Store, stored_projects
+
+_Holder = TypeVar("_Holder", Team, Connection)
 
 
 @dataclass(frozen=True)
 class Forgotten:
     projects: list[int]  # whose rosters had the person
-    targets: list[int]  # those whose target names a group that only this person was in
+    targets: list[int]  # those whose target named a group that only this person was in
     files_rewritten: bool
+    in_team: bool = False  # on the team's roster, or invited to it
+
+    @property
+    def was_known(self) -> bool:
+        return bool(self.projects) or self.in_team
 
 
-def forget_annotator(service: Service, annotator: str) -> Forgotten:
+def forget_annotator(service: Service, annotator: str, *, keep_link: bool = False) -> Forgotten:
     """Needs no Label Studio. Their votes stay, and count like those of anyone not on the roster."""
     store = service.store
-    names = _names_of(store, annotator)
-    projects, targets = [], []
+    names = aliases(store.members(), annotator)
+    # The team comes first, so that no project can take a new copy with the person in it.
+    in_team, projects, targets = _forget_in_team(store, names, keep_link), [], []
     for project in map(store.project, stored_projects(store)):
         if _is_on_roster(project.connection(), names):
             projects.append(project.id)
@@ -30,56 +47,60 @@ def forget_annotator(service: Service, annotator: str) -> Forgotten:
                 targets.append(project.id)
     drop_cached()
     # Even with no match: an earlier roster, or a run that was cut short, may be in the files.
-    return Forgotten(projects, targets, store.rewrite_files())
+    return Forgotten(projects, targets, store.rewrite_files(), in_team)
 
 
-def _names_of(store: Store, annotator: str) -> set[str]:
-    """A roster may have them by e-mail, by user id, or by both."""
-    key = annotator_key(annotator)
-    pairs = ({id, annotator_key(email)} - {""} for id, email in store.members().items())
-    return {key}.union(*(pair for pair in pairs if key in pair))
-
-
-def _is_on_roster(connection: Connection | None, names: set[str]) -> bool:
-    if connection is None or connection.roster is None:
+def _is_on_roster(holder: Team | Connection | None, names: set[str]) -> bool:
+    if holder is None or holder.roster is None:
         return False
-    return len(Roster.from_dict(connection.roster).missing(names)) < len(names)
+    return len(Roster.from_dict(holder.roster).missing(names)) < len(names)
+
+
+def _without(holder: _Holder, names: set[str]) -> _Holder:
+    if holder.roster is None or not _is_on_roster(holder, names):
+        return holder
+    roster = reduce(Roster.without, names, Roster.from_dict(holder.roster))
+    return replace(
+        holder, roster=roster.to_dict(), settings=without_empty_groups(holder.settings, roster)
+    )
+
+
+def _forget_in_team(store: Store, names: set[str], keep_link: bool) -> bool:
+    with store.team_lock():
+        team = store.team()
+        invitations = {who: each for who, each in team.invitations.items() if who not in names}
+        for who in team.invitations.keys() & names if keep_link else ():
+            earlier = team.invitations[who]
+            asked = (*earlier.columns, *(each.column for each in team.form.questions))
+            mark = Consent(time.time(), "", tuple(dict.fromkeys(asked)))
+            invitations[who] = replace(earlier, consent=None, withdrawn=mark)
+        if (new := replace(_without(team, names), invitations=invitations)) != team:
+            store.save_team(new)
+    return new != team
 
 
 def _forget_in(service: Service, project: ProjectStore, names: set[str]) -> bool:
-    """Returns whether the target names a group that nobody is in any more."""
-    with suspended(
-        service.store, project.id
-    ):  # or a running job could store a fit of the old roster
-        connection = project.connection()
-        if connection is None or connection.roster is None:
+    """Returns whether the target named a group that nobody is in any more."""
+    # Or a running job could store a fit of the old roster.
+    with suspended(service.store, project.id), service.store.team_lock():
+        if (before := project.connection()) is None:
             return False
-        before = after = Roster.from_dict(connection.roster)
-        for name in names:
-            after = after.without(name)
-        vanished = _values(before) - _values(after)
+        after = _without(before, names)
         # The roster goes last, so that a run that is cut short is finished by the next.
-        _drop_derived(project, vanished)
-        project.save(replace(connection, roster=after.to_dict()))
-    service.store.schedule.request(JobName.SYNC, project.id)
-    return bool(_target_groups(connection) & set(map(fold, vanished)))
+        _drop_derived(project, _values(before) - _values(after))
+        project.save(after)
+    for job in (JobName.SYNC, JobName.AGGREGATE):
+        service.store.schedule.request(job, project.id)
+    return after.settings.target != before.settings.target
 
 
-def _values(roster: Roster) -> set[str]:
-    return set(roster.cells.to_numpy().ravel()) - {""}
-
-
-def _target_groups(connection: Connection) -> set[str]:
-    target = connection.settings.target
-    margins = Target.from_dict(target).margins if target else ()
-    return {fold(value) for margin in margins for group in margin.shares for value in group}
+def _values(connection: Connection) -> set[str]:
+    return {cell for row in (connection.roster or {}).get("cells", ()) for cell in row} - {""}
 
 
 def _drop_derived(project: ProjectStore, vanished: set[str]) -> None:
-    """The fit and the report can be rebuilt. Alerts stay open, with their public text for now."""
-    title = project.state.title
-    project.clear()
-    project.state.title = title
+    """The votes stay, so the rest is rebuilt at once. Alerts stay open, with their public text."""
+    project.state.drop_derived()
     quoted = [json.dumps(value) for value in vanished]
 
     def is_unnamed(key: str) -> bool:

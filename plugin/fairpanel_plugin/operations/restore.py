@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fairpanel.base import InputError, Problem
-from fairpanel_plugin.domain import Connection, ProjectView
+from fairpanel_plugin.domain import Connection, ProjectView, Team
 from fairpanel_plugin.operations.backup import Backup, SavedProject
 from fairpanel_plugin.operations.connect import (
     Plan,
@@ -14,6 +14,7 @@ from fairpanel_plugin.operations.connect import (
     other_service,
     stored_connection,
 )
+from fairpanel_plugin.operations.team import change_team
 from fairpanel_plugin.service import Service
 from fairpanel_plugin.store import ProjectStore
 from fairpanel_plugin.studio import list_members
@@ -28,7 +29,24 @@ class Restored:
 
 def restore_backup(service: Service, backup: Backup, *, replace: bool = False) -> list[Restored]:
     """One project that cannot be restored does not hold up the others."""
+    _restore_team(service, backup, replace)
     return [_restore(service, backup, project, replace) for project in backup.projects]
+
+
+def _restore_team(service: Service, backup: Backup, replace: bool) -> None:
+    now, then = service.store.team(), backup.team
+    if then is None or (now.roster, now.settings, now.form) == (
+        then.roster,
+        then.settings,
+        then.form,
+    ):
+        return
+    if now != Team() and not replace:
+        raise InputError(
+            "The team has another roster or other settings than the backup's. Add --yes to "
+            "replace them. Nothing was changed."
+        )
+    change_team(service.store, lambda _: then)
 
 
 def _restore(service: Service, backup: Backup, saved: SavedProject, replace: bool) -> Restored:
@@ -56,7 +74,12 @@ def _plan(service: Service, backup: Backup, saved: SavedProject) -> Plan:
     check_not_leaving(service, saved.id)
     known = {id: email for id, email in service.store.members().items() if email}
     connection = Connection(
-        info.id, info.created_at, saved.settings, saved.roster, tuple(saved.gold)
+        info.id,
+        info.created_at,
+        saved.settings,
+        saved.roster,
+        tuple(saved.gold),
+        uses_team=saved.uses_team,
     )
     view = ProjectView(
         connection, info.config, backup.members | known | list_members(service.studio)

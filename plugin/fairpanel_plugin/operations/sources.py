@@ -38,19 +38,23 @@ class _Tasks:
             yield task | {"data": own_fields(task.get("data"))}
 
 
-def as_files(service: Service, ids: Sequence[int]) -> AsFiles:
+def as_files(service: Service, ids: Sequence[int], *, matched: bool) -> AsFiles:
+    """Tasks that are `matched` lose their ids, and with those the gold and the rulings."""
     projects = [Project(service.store, id) for id in ids]
     lead = next((each for each in projects if each.connection.roster), projects[0])
     members = service.store.members() | list_members(service.studio)
     config = get_project(service.studio, lead.id).config
-    views = [ProjectView(each.connection, config, members) for each in projects]
+    views = [
+        ProjectView(each.connection, config, members, each.durable.rulings) for each in projects
+    ]
     reviewers = list(dict.fromkeys(who for view in views for who in view.reviewers))
     excluded = sorted({who for view in views for who in view.non_voters} - set(reviewers))
-    accounts = Accounts(members, reviewers, excluded)
-    view = views[projects.index(lead)]
+    view, records = views[projects.index(lead)], [] if matched else lead.mirror.all()
+    rulings = {str(record.task): ruled for record in records if (ruled := view.ruling(record))}
+    accounts = Accounts(members, reviewers, excluded, rulings=rulings)
     roster = view.roster and view.roster.rename({who: at for who, at in members.items() if at})
     exports = [Export(f"project {id}", _Tasks(service.studio, id), None, accounts) for id in ids]
-    gold = gold_of(view, lead.mirror.all()) if len(ids) == 1 else None
+    gold = gold_of(view, records)
     if gold is not None:
         gold.attrs[IS_READ] = True
     return AsFiles(lead.id, exports, config, lead.settings, roster, gold)

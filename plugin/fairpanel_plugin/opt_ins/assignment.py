@@ -76,11 +76,8 @@ def _open_tasks(
 
 
 def _invited(selection: Selection, settings: Settings) -> list[Any]:
-    """Nobody who qualifies is left out until a manager says how many to select.
-
-    Newcomers get tasks too, or they would never have enough votes for a score.
-    """
-    if settings.top is not None or settings.threshold is not None:
+    """Newcomers get tasks too, or they would never have enough votes for a score."""
+    if settings.cuts:
         return selection.annotators + selection.newcomers
     ranking, least = selection.ranking, settings.min_score
     qualified = ranking if least is None else ranking[ranking["original_score"] >= least]

@@ -14,7 +14,7 @@ def check_confidence_column(info: ProjectInfo, settings: Settings) -> None:
             "The confidence column shows one model's scores, and this project uses it for the "
             f"model {info.model_version!r}. Leave the column off, or use label columns."
         )
-    if settings.publish != "full":
+    if settings.publish == "label":
         raise InputError("The confidence column needs the probabilities: publish them in full.")
 
 

@@ -10,6 +10,8 @@ def upgraded(figures: Json | None) -> Json | None:
     figures = _from_first(figures) if figures["format"] == 1 else figures
     return figures | {
         "annotations": figures["votes"],
+        "is_unbalanced_there": False,
+        "failing": {},
         "balances": bool(figures["balance"]),
         "labels": figures["labels"] | {"tasks": None, "annotations": None},
         "public": _edition(figures["public"]),

@@ -18,6 +18,13 @@ def percent(share: float | None) -> str:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
+def one_in(chance: float) -> str:
+    """A p-value, for someone who has not met one."""
+    if chance >= 0.095:
+        return f"{round(10 * chance)} of 10 teams"
+    return f"1 of {float(f'{1 / chance:.1g}'):,.0f} teams"
+
+
 def number(value: float) -> str:
     return f"{value:,}"
 

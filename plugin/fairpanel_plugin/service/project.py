@@ -53,11 +53,13 @@ class Project:
 
     def view(self) -> ProjectView:
         config = self.config or "<View/>"
-        members = self.store.service.members_revision
+        members, rulings = self.store.service.members_revision, self.durable.rulings_revision
         return self._cached(
             "view",
-            f"{self.connection.revision} {members} {_digest(config)}",
-            lambda: ProjectView(self.connection, config, self.store.members()),
+            f"{self.connection.revision} {members} {rulings} {_digest(config)}",
+            lambda: ProjectView(
+                self.connection, config, self.store.members(), self.durable.rulings
+            ),
         )
 
     def reading(self) -> str:
@@ -95,7 +97,8 @@ class Project:
         """Changes when the `reopen` job might decide otherwise."""
         about, members = self.state.fit_info, self.store.service.members_revision
         fit, changes = about and about.id, self.mirror.changes()
-        return _digest(self.connection.revision, members, fit, changes, self.rules())
+        ruled = self.durable.rulings_revision
+        return _digest(self.connection.revision + ruled, members, fit, changes, self.rules())
 
     def last_reopening(self) -> Reopening | None:
         """None until the project has been judged under today's settings."""
@@ -130,8 +133,10 @@ class Project:
         return _digest(self.config or "", self.settings.gold_column, *reviewers, *chosen, *learnt)
 
     def _load_fit(self) -> StoredFit | None:
-        stored = self.state.fit
-        return StoredFit(stored["id"], Fit.from_dict(stored["fit"])) if stored else None
+        if (stored := self.state.fit) is None:
+            return None
+        plain = stored.get("unbalanced")
+        return StoredFit(stored["id"], Fit.from_dict(stored["fit"]), plain and Fit.from_dict(plain))
 
     def _cached(self, kind: str, version: str, build: Callable[[], _T]) -> _T:
         entry = _built.get((kind, self.id))

@@ -1,25 +1,35 @@
 """The store as a whole, and each project's part of it."""
 
+import json
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from pydantic import TypeAdapter
 from redis import Redis, ResponseError
+from redis.exceptions import LockError
 
 from fairpanel.base import InputError, Problem
-from fairpanel_plugin.domain import Connection
+from fairpanel_plugin.domain import Connection, Team
 from fairpanel_plugin.store import health, keys
 from fairpanel_plugin.store.features import Features
 from fairpanel_plugin.store.mirror import Mirror
 from fairpanel_plugin.store.pace import SharedPace
 from fairpanel_plugin.store.schedule import Schedule
-from fairpanel_plugin.store.state import ConnectionState, DurableState, ProjectState, ServiceState
+from fairpanel_plugin.store.state import (
+    ConnectionState,
+    DurableState,
+    ProjectState,
+    ServiceState,
+    TeamState,
+)
 
 FORMAT = 1
 
 _CONNECTION = TypeAdapter(Connection)
+_LOCK_SECONDS = 15
 _REWRITE_SECONDS = 300
 _BUSY = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_progress")
 
@@ -132,6 +142,45 @@ class Store:
 
     def projects(self) -> list[int]:
         return sorted(map(int, self.redis.hkeys(keys.CONNECTED)))
+
+    def team(self) -> Team:
+        return TeamState(self.redis, keys.TEAM).team
+
+    def connects_new(self) -> bool:
+        return TeamState(self.redis, keys.TEAM).connects_new
+
+    @contextmanager
+    def team_lock(self) -> Iterator[None]:
+        """Hold it from reading the team to saving it, or a project's copy of it."""
+        lock = self.redis.lock(keys.TEAM_LOCK, timeout=_LOCK_SECONDS, sleep=0.02)
+        if not lock.acquire(blocking_timeout=_LOCK_SECONDS + 5):
+            raise InputError("Someone else is changing the team. Try again in a moment.")
+        try:
+            yield
+        finally:
+            with suppress(LockError):
+                lock.release()
+
+    def save_team(self, team: Team, connections: Iterable[Connection] = ()) -> None:
+        """With the projects that follow it: all or none."""
+        with self.redis.pipeline() as pipe:
+            pipe.set(keys.FORMAT, FORMAT, nx=True)
+            stored = TeamState(pipe, keys.TEAM)
+            stored.team, stored.connects_new = team, team.seen is not None
+            for connection in connections:
+                ProjectStore(pipe, connection.project).save(connection)
+            pipe.execute()
+
+    def take_turn(self, name: str, seconds: int) -> bool:
+        """True for one caller in so many seconds."""
+        return bool(self.redis.set(keys.turn(name), 1, ex=seconds, nx=True))
+
+    def listing(self) -> dict[str, str] | None:
+        stored = self.redis.get(keys.LISTING)
+        return None if stored is None else dict(json.loads(stored))
+
+    def save_listing(self, digests: Mapping[str, str], seconds: int) -> None:
+        self.redis.set(keys.LISTING, json.dumps(digests), ex=seconds)
 
     def members(self) -> dict[str, str]:
         """E-mails by user id. People who left the organisation stay, since their votes do."""

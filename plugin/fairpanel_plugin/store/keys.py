@@ -4,6 +4,9 @@ from fairpanel_plugin.domain import JobName
 
 FORMAT = "fairpanel:format"
 SERVICE = "fairpanel:service"  # hash: values that belong to no project
+TEAM = "fairpanel:team"  # hash: the roster and settings that projects share, and consents
+TEAM_LOCK = "fairpanel:team:lock"  # string, which expires
+LISTING = "fairpanel:listing"  # string, which expires: a digest of each project's counts
 MEMBERS = "fairpanel:members"  # hash: user id -> e-mail
 CONNECTED = "fairpanel:connected"  # hash: project id -> webhook secret
 COUNTERS = "fairpanel:counters"  # hash: totals for /metrics
@@ -23,6 +26,10 @@ QUEUES = {"fast": "fairpanel-fast", "slow": "fairpanel-slow"}
 
 def attempts(client: str) -> str:
     return f"fairpanel:attempts:{client}"
+
+
+def turn(name: str) -> str:
+    return f"fairpanel:turn:{name}"  # string, which expires when it may be done again
 
 
 def session(digest: str) -> str:

@@ -19,8 +19,10 @@ from fairpanel_plugin.domain import (
     Reopening,
     ReportsProject,
     Retry,
+    Ruling,
     Scan,
     SyncWatch,
+    Team,
 )
 from fairpanel_plugin.store.documents import Document, Stored
 
@@ -60,6 +62,8 @@ class ProjectState(Document):
     reread_from = Stored[int](0)
     sync_asked = Stored[int](0)
     synced_from = Stored[int](0)
+    checked_at = Stored[float](0)  # the last sync that did more than glance
+    looks = Stored[str]("")  # the digest of its counts and settings then
     synced_at = Stored[float | None](None)
     # Labelling
     fit = Stored[Json | None](None)
@@ -86,6 +90,13 @@ class ProjectState(Document):
     undelivered = Stored[dict[str, Retry]]({})  # by destination
     last_error = Stored[Failure | None](None)
 
+    def drop_derived(self) -> None:
+        """All that was worked out from the roster, or may quote it."""
+        names = ["fit", "fit_info", "weights", "not_on_roster", "ranking", "report", "reopening"]
+        names += ["next_tasks", "followed_up", "last_error", "cleared"]
+        fields = [*(vars(ProjectState)[name] for name in names), *_FAILURES.values()]
+        self._redis.hdel(self._key, *(field.key for field in fields))
+
     def failure(self, job: JobName) -> Failure | None:
         return _FAILURES[job].__get__(self, type(self))
 
@@ -107,8 +118,12 @@ class DurableState(Document):
     outbox = Stored[list[Message]]([])  # oldest first
     disparity_watch = Stored[DisparityWatch | None](None, "watch:disparity")
     share_watch = Stored[dict[str, int]]({}, "watch:share")  # the votes when each alert resolved
+    annotator_watch = Stored[dict[str, int]]({}, "watch:annotator")  # tasks when last flagged
     sync_watch = Stored[SyncWatch | None](None, "watch:sync")
     presence = Stored[dict[str, Presence]]({})  # of those who could give more votes
+    notified = Stored[list[str] | None](None)  # the destinations that know of the open alerts
+    rulings = Stored[dict[int, Ruling]]({})  # by task
+    rulings_revision = Stored[str]("")
     # What we changed in Label Studio
     changed = Stored[dict[str, ChangedSetting]]({})
     overlap = Stored[int | None](None)  # what a manager asked of every task
@@ -130,3 +145,8 @@ class ServiceState(Document):
     members_revision = Stored[str]("")
     reports_project = Stored[ReportsProject | None](None)
     reports_claim = Stored[float](0)  # when a worker set out to create that project
+
+
+class TeamState(Document):
+    team = Stored[Team](Team())
+    connects_new = Stored[bool](False)  # `team.seen` says so too, but is slow to read

@@ -76,8 +76,8 @@ def unreachable(error: BaseException) -> StudioError:
             ServiceRemedy.TRUST_CERTIFICATE if cause.verify_code in _UNKNOWN_ISSUER else "",
         )
     return UnavailableError(
-        f"Cannot reach Label Studio ({type(error).__name__}). "
-        "Check that it is running, and that LABEL_STUDIO_URL is its address."
+        "Cannot reach Label Studio. Check that it is running, and that LABEL_STUDIO_URL is its "
+        "address."
     )
 
 

@@ -17,7 +17,7 @@ IDS_PER_READ = 200  # they go into the URL
 WITH_VOTES = (
     "id,data,meta,is_labeled,overlap,predictions,"
     "annotations,result,completed_by,updated_by,was_cancelled,last_action,"
-    "parent_prediction,parent_annotation,created_at,updated_at"
+    "parent_prediction,parent_annotation,created_at,updated_at,lead_time"
 )
 WITH_PREDICTIONS = "id,predictions"
 

@@ -6,6 +6,7 @@ from redis import RedisError
 from fairpanel_plugin.service import Service, configure_logging
 from fairpanel_plugin.store import refusal
 from fairpanel_plugin.web import monitoring
+from fairpanel_plugin.web.describe import describe_routes
 from fairpanel_plugin.web.manager import register_manager
 from fairpanel_plugin.web.webhook import webhook_routes
 
@@ -19,6 +20,7 @@ def create_app(service: Service | None = None) -> Flask:
     app.register_error_handler(RedisError, _redis_is_down)
     monitoring.register(app, service)
     register_manager(app, service)
+    app.register_blueprint(describe_routes())
     return app
 
 

@@ -25,6 +25,7 @@ def noisy(view, seed):
 def test_whoever_guesses_or_always_gives_one_answer_is_a_spammer():
     found = table({0: np.random.default_rng(2).integers(2, size=TASKS), 1: np.ones(TASKS, int)})
     assert found.index[found["spammer"]].tolist() == [0, 1]
+    assert found["pattern"][:3].tolist() == ["random", "same answer", ""]
     assert found["reliability"][:2].abs().max() < 0.15
     assert found["reliability"][2:].min() > 0.4
 
@@ -32,7 +33,15 @@ def test_whoever_guesses_or_always_gives_one_answer_is_a_spammer():
 @pytest.mark.parametrize("view", [1 - VIEW, OTHER_VIEW], ids=["opposed", "unrelated"])
 @pytest.mark.parametrize("group", [None, np.arange(PEOPLE) < 3], ids=["no roster", "roster"])
 def test_a_consistent_minority_view_is_not_spam(view, group):
-    assert not table({who: noisy(view, who + 5) for who in range(3)}, group)["spammer"].any()
+    found = table({who: noisy(view, who + 5) for who in range(3)}, group)
+    assert found["pattern"].tolist() == ["minority view"] * 3 + [""] * (PEOPLE - 3)
+    assert not found["spammer"].any()
+
+
+def test_a_few_right_answers_do_not_hide_one_same_answer_unless_a_group_shares_it():
+    strict = dict.fromkeys(range(3), VIEW * (np.arange(TASKS) < 14))
+    assert table({0: strict[0]})["pattern"][0] == "same answer"
+    assert not table(strict, np.arange(PEOPLE) < 3)["spammer"].any()
 
 
 def test_a_minority_is_as_reliable_as_it_agrees_with_itself():

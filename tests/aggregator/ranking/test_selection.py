@@ -64,6 +64,17 @@ def test_a_threshold_applies_to_the_reranked_score_in_the_originals_units():
     assert found.groups[0].after > found.groups[0].before
 
 
+def test_reranking_leaves_no_fewer_than_reached_the_threshold():
+    found = fairpanel.select(UNFAIR, score="test", threshold=1)
+    assert (found.ranking["score"] >= 1).sum() < len(found.selected)
+    assert len(found.selected) == (UNFAIR["test"] >= 1).sum()
+
+
+def test_a_tie_at_the_cut_is_said_to_go_by_id():
+    found = fairpanel.select(UNFAIR[:4].assign(test=[3, 2, 2, 1]), score="test", top=2)
+    assert found.warnings == ("2 annotators tie for the last 1 place, which went by their ids.",)
+
+
 def test_someone_in_no_group_who_is_exactly_at_the_threshold_stays_in():
     frame = UNFAIR.copy()
     frame.loc[0, ["a", "test"]] = None, 0.6

@@ -3,7 +3,7 @@ import logging
 import pytest
 
 from fairpanel import InputError
-from fairpanel_plugin.alerts import check_destinations, destination_name, ledger, send_test
+from fairpanel_plugin.alerts import check_destinations, deliver, destination_name, ledger, send_test
 from fairpanel_plugin.domain import Alert
 from tests.support.receiver import receiving
 
@@ -133,3 +133,18 @@ def test_a_bad_destination_is_refused_without_being_quoted():
     assert "hunter2" not in str(refusal.value)
     with pytest.raises(InputError, match="at most 10"):
         check_destinations(["json://example.com"] * 11)
+
+
+def test_a_destination_that_is_added_hears_of_an_open_alert_once(watched):
+    def record(alerts):
+        project = watched.project
+        project.durable.transaction(lambda s: ledger.record(s, project.settings, "sync", alerts))
+        deliver(watched.service, project, 0, lambda: None)
+
+    record({"sync": Alert("sync", "Failing.", "Failing.", "Mended.")})
+    with receiving() as late:
+        watched.change(notify=[watched.receiver.url, late.url])
+        deliver(watched.service, watched.project, 0, lambda: None)
+        record({})
+    for receiver in (watched.receiver, late):
+        assert [title.split(":")[0] for title in receiver.titles] == ["Alert", "Resolved"]

@@ -73,7 +73,7 @@ def test_json_lines_hold_the_same_labels(tmp_path):
 def test_the_diagnostics_are_written_beside_the_labels():
     aggregate(*BALANCED, "--annotator-stats=a.csv", "--agreement=b.csv", "--differences=c.csv")
     people, alphas, differences = map(pd.read_csv, ("a.csv", "b.csv", "c.csv"))
-    assert list(people) == ["annotator", "votes", "reliability", "leniency", "spammer"]
+    assert list(people) == ["annotator", "votes", "reliability", "leniency", "spammer", "pattern"]
     assert alphas["among"].tolist() == ["everyone", "within", "within", "between"]
     assert alphas["group"].dropna().tolist() == ["few", "many"]
     assert differences["group"].tolist() == ["few"] * 3 + ["many"] * 3

@@ -29,7 +29,8 @@ def rows(text):
 
 def test_audit_prints_the_finding_the_groups_and_the_make_up(files):
     lines = run("audit", *files).stdout.splitlines()
-    assert "by gender (p = 0.001). It holds back woman." in lines[0]
+    assert "by gender, more so than chance would explain. It holds back woman." in lines[0]
+    assert "  gender: man 20 of 30, woman 0 of 10" in lines
     assert any(line.startswith("woman (held back)") for line in lines)
     assert [line.split()[-2:] for line in lines if line.startswith("woman ")][-1] == ["50.0%", "20"]
 

@@ -6,6 +6,7 @@ from redis import Redis, ResponseError
 
 from fairpanel.data import Roster
 from fairpanel_plugin.operations import forget_annotator
+from fairpanel_plugin.service import Project
 from tests.support.redis_files import files_holding
 from tests.support.stub_studio import EMAILS, ROSTER, StubStudio
 
@@ -85,10 +86,14 @@ def test_a_misspelt_name_fails_but_still_clears_earlier_rosters_from_the_files(s
     assert files_holding(studio.service.store.redis, RARE) == []
 
 
-def test_a_target_that_names_their_group_is_pointed_out_and_can_still_be_restored(studio):
+def test_a_target_that_names_their_group_loses_that_group(studio):
     target = f"gender:man=1,woman=1,{RARE}=1"
     studio.run("connect", 1, "--target", target, "--no-wait")
-    assert "names a group that is now empty" in studio.run("forget", "9").output
+    assert "named a group that is now empty" in studio.run("forget", "9").output
+    assert "man=0.5, woman=0.5" in str(Project(studio.service.store, 1).view().target)
+    assert RARE not in studio.run("backup", "-").stdout
+    assert files_holding(studio.service.store.redis, RARE) == []
+    studio.run("connect", 1, "--top", 3, "--no-wait")
     studio.run("restore", "-", "--no-wait", input=studio.run("backup", "-").stdout)
 
 

@@ -31,7 +31,10 @@ def test_the_file_needs_nothing_else_and_every_style_is_scoped(report, tmp_path)
     assert "svg" in dict(tags)
     assert not [tag for tag, given in tags if tag == "script" or {"src", "href"} & set(given)]
     styles = re.sub(
-        r"/\*.*?\*/|\([^()]*\)", "", html.split("<style>")[2].split("</style>")[0], flags=re.S
+        r"/\*.*?\*/|@media[^{]*\{|\([^()]*\)",
+        "",
+        html.split("<style>")[2].split("</style>")[0],
+        flags=re.S,
     )
     selectors = [each for rule in re.findall(r"([^{}]+)\{", styles) for each in rule.split(",")]
     assert len(selectors) > 30

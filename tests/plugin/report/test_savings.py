@@ -15,7 +15,9 @@ VOTES = pd.DataFrame(
 
 
 def figures(max_overlap=None, **fields):
-    study = study_of_files(VOTES, None, Settings(method="majority", max_overlap=max_overlap), target=())
+    study = study_of_files(
+        VOTES, None, Settings(method="majority", max_overlap=max_overlap), target=()
+    )
     return report_figures(replace(study, **fields))
 
 

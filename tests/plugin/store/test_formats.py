@@ -70,3 +70,10 @@ def test_a_store_of_a_later_format_is_left_alone(studio):
     result = studio.run("restore", FOLDER / "backup-1.json", fails=True)
     assert "Upgrade fairpanel" in result.output
     assert studio.service.store.projects() == []
+
+
+def test_the_second_backup_format_has_the_team_and_its_consents(studio):
+    studio.run("restore", FOLDER / "backup-2.json", "--no-wait")
+    team = studio.service.store.team()
+    assert (team.settings.min_group, team.people.cells["site"].iloc[0]) == (6, "north")
+    assert "Where do you work?" in team.invitations["voter-1@example.com"].consent.text

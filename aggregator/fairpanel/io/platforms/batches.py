@@ -132,6 +132,8 @@ def _chosen(
                 raise InputError(f"{name} has no answer {shown(typed)}. It has {listed(fields)}.")
             wanted |= fitting
         return [asked[at] for at in sorted(wanted)], []
+    if not asked:
+        raise InputError(f"There are no answers in {name}.")
     remarks = list(dict.fromkeys(each.field for each in asked if is_remark(each.labels, task)))
     if remarks == fields:
         raise InputError(

@@ -18,14 +18,14 @@ def summarise(audit: Audit) -> str:
     pool = counted(audit.people, "scored annotator")
     if audit.verdict == "no finding":
         opening = f"No finding: among {pool}, no group ranks lower than chance would explain"
-        return f"{opening} (p = {audit.p_value:.2g}). {_sensitivity(audit)}"
+        return f"{opening}. {_sensitivity(audit)}"
     return f"Too small to tell: with {pool}, a real gap could go unseen. {_sensitivity(audit)}"
 
 
 def _finding(audit: Audit) -> str:
     text = (
-        f"The score {audit.score} ranks people differently by {_joined(audit.attributes)} "
-        f"(p = {audit.p_value:.2g})."
+        f"The score {audit.score} ranks people differently by {_joined(audit.attributes)}, "
+        "more so than chance would explain."
     )
     if audit.held_back is None or audit.others is None:
         return text
@@ -33,7 +33,7 @@ def _finding(audit: Audit) -> str:
     return (
         f"{text} It holds back {_joined(names)}. Selecting {audit.selected:,} of "
         f"{audit.people:,} takes {_rate(audit.held_back)} of them, against "
-        f"{_rate(audit.others)} of the others. The ranges are 95% intervals."
+        f"{_rate(audit.others)} of the others. The likely ranges are in brackets."
     )
 
 
@@ -49,11 +49,12 @@ def _sensitivity(audit: Audit) -> str:
     gap = audit.smallest_gap
     if gap is None:
         return "No gap between groups, however wide, could have been told from chance."
-    text = f"The smallest gap that the audit would usually see is {gap.shift:.2g} standard "
-    text += f"deviations of the score, by {gap.attribute}"
     if gap.selection_gap < 0.005:
-        return f"{text}."
-    return f"{text}: about {100 * gap.selection_gap:.0f} points in selection rate."
+        return "With nearly everyone or nobody selected, no gap could change much."
+    return (
+        f"By {gap.attribute}, the audit would usually notice if one group's chance of being "
+        f"selected were about {100 * gap.selection_gap:.0f} points below another's."
+    )
 
 
 def _rate(rate: Rate) -> str:

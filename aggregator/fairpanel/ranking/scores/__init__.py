@@ -18,10 +18,11 @@ from fairpanel.ranking.scores.scoring import (
     Scores,
     score_annotators,
 )
-from fairpanel.ranking.scores.task_scores import TaskScores, agreement, agreement_by_group
+from fairpanel.ranking.scores.task_scores import TaskScores, accuracy, agreement, agreement_by_group
 
 __all__ = [
     "BUILT_INS", "COMMENTS_ONLY", "DEFAULT_SCORE", "INELIGIBLE", "MIN_VOTES", "NO_GOLD", "NO_VALUE",
-    "SCORED", "Scores", "TaskScores", "agreement", "agreement_by_group", "average_ranks",
-    "chance_of_selection", "check_score", "score_annotators", "standardised", "tied_ranks",
+    "SCORED", "Scores", "TaskScores", "accuracy", "agreement", "agreement_by_group",
+    "average_ranks", "chance_of_selection", "check_score", "score_annotators", "standardised",
+    "tied_ranks",
 ]  # fmt: skip

@@ -39,7 +39,7 @@ class Scores:
     status: np.ndarray = field(repr=False)
     roster: Roster | None = field(repr=False)  # one row for each annotator
     table: VoteTable | None = field(repr=False)
-    per_task: dict[str, TaskScores] = field(repr=False)  # per_task each built-in term that has any
+    per_task: dict[str, TaskScores] = field(repr=False)  # for each built-in term that has any
 
     @property
     def ranking(self) -> pd.DataFrame:
@@ -53,6 +53,14 @@ class Scores:
         if self.table is not None:
             frame["votes"] = self.for_everyone(self.table.votes_by_annotator(), 0).astype(np.int64)
         return frame.sort_values("score", ascending=False, kind="stable")
+
+    @property
+    def margins(self) -> Floats:
+        """Half the width of each score's 95% interval. NaN unless it is one mean over tasks."""
+        term, *others = self.terms
+        if others or term.name not in self.per_task or term.name not in ("agreement", "accuracy"):
+            return np.full(len(self.values), np.nan)
+        return abs(term.weight) * self.for_everyone(self.per_task[term.name].margins)
 
     def for_everyone(self, of_voters: Floats, fill: float = np.nan) -> Floats:
         return np.pad(of_voters, (0, len(self.annotators) - len(of_voters)), constant_values=fill)

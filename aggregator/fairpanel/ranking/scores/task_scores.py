@@ -7,6 +7,7 @@ from itertools import starmap
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
 
 from fairpanel.base import Codes, Floats, InputError
@@ -25,6 +26,7 @@ class TaskScores:
     task: Codes
     value: Floats
     mutual: bool = False  # whether a value also depends on who else voted on the task
+    tasks: pd.Index | None = None  # what the codes of `task` stand for
 
     @cached_property
     def counts(self) -> Floats:
@@ -35,6 +37,20 @@ class TaskScores:
         """NaN for someone with no scored task."""
         total = np.bincount(self.annotator, self.value, self.n_annotators)
         return _ratio(total, self.counts)
+
+    @cached_property
+    def margins(self) -> Floats:
+        """Half the width of each mean's 95% interval. A few alike values do not make it zero."""
+        squares = (self.value - self.means[self.annotator]) ** 2
+        spread = self.value.var() if len(self.value) else 0.0
+        variance = (
+            np.bincount(self.annotator, squares, self.n_annotators) + spread
+        ) / self.counts.clip(1)
+        t = scipy.special.stdtrit((self.counts - 1).clip(1), 0.975)
+        margins: Floats = np.where(
+            self.counts > 1, t * np.sqrt(variance / self.counts.clip(1)), np.nan
+        )
+        return margins
 
     def among(self, members: Codes) -> "TaskScores":
         """The entries of these annotators alone, who are renumbered in the order given."""
@@ -129,7 +145,7 @@ def _by_task(table: VoteTable, classes: _Values, others: _Values = ()) -> TaskSc
     means = [_means(list(starmap(keyed, each))) for each in controls]
     pairs, value = _means(means) if means[1:] else means[0]
     task, annotator = np.divmod(pairs, size)
-    return TaskScores(size, annotator.astype(np.int32), task.astype(np.int32), value)
+    return TaskScores(size, annotator.astype(np.int32), task.astype(np.int32), value, tasks=tasks)
 
 
 def _means(keyed: Sequence[_Keyed]) -> _Keyed:

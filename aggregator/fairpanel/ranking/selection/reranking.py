@@ -113,6 +113,7 @@ class Selection:
 def select_annotators(audit: Audit, options: SelectionOptions) -> Selection:
     """Takes the audit's `top`, or those whose score after reranking reaches its `threshold`.
 
+    If that would be fewer than reached it before, the next in rank fill their places.
     Ties go to the higher original score, then to the id that sorts first.
     """
     pool = audit._pool
@@ -124,7 +125,7 @@ def select_annotators(audit: Audit, options: SelectionOptions) -> Selection:
     rank = _ranks(old_rank, -scores, ~qualified)
     before, after = old_rank <= top, rank <= top
     if audit._options.threshold is not None and options.reranking != "mmr":
-        after = qualified & (scores >= audit._options.threshold)
+        after |= qualified & (scores >= audit._options.threshold)
     columns = {
         "annotator": pool.annotators,
         "rank": rank,
@@ -141,7 +142,7 @@ def select_annotators(audit: Audit, options: SelectionOptions) -> Selection:
         mean_score_before=_mean(pool.scores[before]),
         mean_score_after=_mean(pool.scores[after]),
         moved=int((after & ~before).sum()),
-        warnings=_shortfall(audit._options.top or 0, top),
+        warnings=_shortfall(audit._options.top or 0, top) + _tie(scores, pool.scores, after),
         audit=audit,
     )
 
@@ -199,6 +200,19 @@ def _shares(
         GroupShare(" & ".join(values), size, size / len(after), old, new, old / had, new / has)
         for values, size, old, new in rows
     )
+
+
+def _tie(scores: Floats, original: Floats, selected: Flags) -> tuple[str, ...]:
+    if selected.all() or not selected.any():
+        return ()
+    last = np.lexsort((original, scores, ~selected))[0]
+    tied = np.isclose(scores, scores[last], 1e-12, 0) & np.isclose(
+        original, original[last], 1e-12, 0
+    )
+    if selected[tied].all():
+        return ()
+    places = counted(int(selected[tied].sum()), "place")
+    return (f"{tied.sum():,} annotators tie for the last {places}, which went by their ids.",)
 
 
 def _shortfall(wanted: int, filled: int) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """All the figures of a report, as JSON: those of both editions, and each edition's own."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
@@ -54,6 +55,8 @@ def report_figures(study: Study, last: Json | None = None, revision: str = "") -
         "min_group": study.min_group,
         "labels": label_figures(study),
         "model": model.overall(),
+        "is_unbalanced_there": study.settings.publish == "unbalanced",
+        "failing": dict(Counter(card.fault for card in study.assessment.cards if card.fault)),
         "uses_text": any(TEXT in each.belief or each.levels for each in study.fit.hints),
         "savings": savings_figures(study),
         "public": public,

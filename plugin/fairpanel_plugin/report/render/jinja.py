@@ -12,7 +12,7 @@ from fairpanel_plugin.report import wording
 
 _WORDING = (
     *("agreement_word", "amount", "decimal", "gap", "joined", "moment", "number"),
-    *("percent", "points", "quoted", "short", "the_groups"),
+    *("one_in", "percent", "points", "quoted", "short", "the_groups"),
 )
 
 

@@ -10,7 +10,8 @@ from fairpanel_plugin.report.formats import upgraded
 from fairpanel_plugin.report.render.trend import trend_charts
 from fairpanel_plugin.report.render.verdict import (
     FROM_FILES,
-    IN_A_PROJECT,
+    IN_LABEL_STUDIO,
+    ON_THE_PAGE,
     Places,
     Verdict,
     verdict,
@@ -30,6 +31,7 @@ class Report:
     alerts: Sequence[Json] | None = None  # files have none to wait for
     tasks_url: str = ""
     manager_url: str = ""
+    settle_url: str = ""
 
     @property
     def edition(self) -> Json:
@@ -54,7 +56,9 @@ class Report:
 
     @property
     def _places(self) -> Places:
-        return FROM_FILES if self.alerts is None else IN_A_PROJECT
+        if self.alerts is None:
+            return FROM_FILES
+        return IN_LABEL_STUDIO if self.public else ON_THE_PAGE
 
     def html(self) -> str:
         """A fragment that carries its own styles, and takes its text colour from the page."""
@@ -68,6 +72,7 @@ class Report:
             alerts=self.alerts,
             tasks_url=self.tasks_url,
             manager_url=self.manager_url,
+            settle_url=self.settle_url,
             trend=trend_charts(self.history, public=self.public),
         )
 
@@ -99,6 +104,7 @@ def stored_report(project: Project, *, public: bool) -> Report | None:
         alerts=_distinct(alerts),
         tasks_url=f"{figures['studio_url']}/projects/{project.id}/data",
         manager_url=_manager_url(project) if public else "",
+        settle_url=f"{base}/contested" if (base := _manager_url(project)) else "",
     )
 
 

@@ -5,9 +5,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fairpanel.base import counted
+from fairpanel.diagnostics import RANDOM, SAME
+from fairpanel_plugin.domain import TOO_FAST
 from fairpanel_plugin.report.study import Json
 from fairpanel_plugin.report.wording import joined, percent, quoted, short, the_groups
 
+_FAULTS = {
+    SAME: ("nearly always gives the same answer", "nearly always give the same answer"),
+    RANDOM: ("seems to vote at random", "seem to vote at random"),
+    TOO_FAST: ("votes very fast and off the mark", "vote very fast and off the mark"),
+}
 _LOW_AGREEMENT = 0.2
 _ENOUGH_LABELS = 20
 _NOTABLE_GAP = 0.03  # a crowd can show smaller ones, which change few labels
@@ -30,9 +37,21 @@ class Places:
     roster: str
     controls: str
     open: str
+    people: str
+    faults: str
 
 
-IN_A_PROJECT = Places(*["on the manager's page"] * 6)
+IN_LABEL_STUDIO = Places(*["on the manager's page"] * 8)
+ON_THE_PAGE = Places(
+    "below",
+    "under Annotators",
+    "under Settings",
+    "under Roster",
+    "under Settings",
+    "under Settings",
+    "under Annotators",
+    "under Checks",
+)
 FROM_FILES = Places(
     "in the report made with --private",
     "from fairpanel select",
@@ -40,6 +59,8 @@ FROM_FILES = Places(
     "with --annotators",
     "with --controls",
     "with --open",
+    "in the file that aggregate --annotator-stats writes",
+    "",
 )
 
 
@@ -50,7 +71,7 @@ def verdict(content: Json, alerts: Sequence[Json] | None, places: Places) -> Ver
         return Verdict(
             "act",
             "fairpanel cannot keep up with this project, so its labels may be out of date.",
-            "Open the manager's page, which names the fault and its fix.",
+            f"The fault and its fix are {places.faults}.",
         )
     if not content["votes"]:
         return Verdict("watch", "There are no votes yet.", "Start labelling. This report follows.")
@@ -59,6 +80,8 @@ def verdict(content: Json, alerts: Sequence[Json] | None, places: Places) -> Ver
     disparity = _disparity(content["ranking"], places, confirmed=confirmed)
     if disparity and confirmed:
         return disparity
+    if content["failing"]:
+        return _careless(content["failing"], places)
     return (
         (_WEAKENED if "disparity" in kinds else None)
         or (_share_alert(content, places) if is_short else None)
@@ -107,6 +130,17 @@ def _disparity(ranking: Json, places: Places, *, confirmed: bool) -> Verdict | N
         f"{score} holds back {who}.",
         "Do not drop anyone on this score alone. First see the "
         f"reranked shortlist {places.shortlist}.",
+    )
+
+
+def _careless(failing: Json, places: Places) -> Verdict:
+    """It comes before a shortfall, since a careless voter's group would only get more weight."""
+    people, (fault, *others) = sum(failing.values()), failing
+    does = "vote carelessly" if others else _FAULTS[fault][people > 1]
+    return Verdict(
+        "act",
+        f"{counted(people, 'annotator')} {does}.",
+        f"See who it is {places.people}. Talk to them, or set their votes aside.",
     )
 
 

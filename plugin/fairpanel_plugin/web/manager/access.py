@@ -32,7 +32,7 @@ _OWN_PATH = re.compile(r"(/[\w.-]+)+", re.ASCII)
 _HEADERS = {
     # The report carries its own styles.
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'self' 'unsafe-inline'; img-src 'self'; "
+        "default-src 'none'; style-src 'self' 'unsafe-inline'; img-src 'self'; script-src 'self'; "
         "form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
     ),
     "Referrer-Policy": "same-origin",
@@ -74,6 +74,10 @@ def guard() -> ResponseReturnValue | None:
 
 def protect(response: Response) -> Response:
     response.headers.update(_HEADERS)
+    if g.get("shows_media"):  # a task's image or sound, from wherever Label Studio would load it
+        policy = _HEADERS["Content-Security-Policy"]
+        wider = policy.replace("img-src 'self'", "img-src * data:; media-src *")
+        response.headers["Content-Security-Policy"] = wider
     if session:
         response.headers["Cache-Control"] = "no-store"
     return response

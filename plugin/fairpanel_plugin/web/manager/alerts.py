@@ -10,7 +10,7 @@ from fairpanel_plugin.alerts import (
     KINDS,
     check_destinations,
     destination_id,
-    destination_name,
+    destination_names,
     send_test,
 )
 from fairpanel_plugin.domain import JobName
@@ -18,14 +18,12 @@ from fairpanel_plugin.web.manager.changes import connected
 from fairpanel_plugin.web.manager.pages import done, page, service
 
 
-def alerts(
-    id: int, error: ProblemError | str = "", tested: list[tuple[str, bool]] | None = None
-) -> Any:
+def alerts(id: int, error: ProblemError | str = "") -> Any:
     project = connected(id)
-    failing = project.state.undelivered
+    failing, urls = project.state.undelivered, project.settings.notify
+    ids = list(map(destination_id, urls))
     destinations = [
-        (destination_id(url), destination_name(url), destination_id(url) in failing)
-        for url in project.settings.notify
+        (i, name, i in failing) for i, name in zip(ids, destination_names(urls), strict=True)
     ]
     return page(
         "alerts",
@@ -34,7 +32,6 @@ def alerts(
         open=list(project.durable.alerts.values()),
         kinds=KINDS,
         destinations=destinations,
-        tested=tested or [],
     )
 
 
@@ -60,8 +57,13 @@ def choose_alerts(id: int) -> Any:
 
 
 def send_test_alert(id: int) -> Any:
-    tested = send_test(service(), connected(id))
-    return alerts(id, "" if tested else "Add a destination first.", tested)
+    if not (tested := send_test(service(), connected(id))):
+        return alerts(id, "Add a destination first.")
+    took = " ".join(f"{name} took the test alert." for name, arrived in tested if arrived)
+    failed = " ".join(
+        f"{name} did not take the test alert." for name, arrived in tested if not arrived
+    )
+    return done("alerts", took, failed and f"{failed} Check the address, and add it again.", id=id)
 
 
 def _change(id: int, **changes: Any) -> None:

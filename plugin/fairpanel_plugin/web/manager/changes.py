@@ -32,6 +32,7 @@ class Setup:
     roster: Roster | None = None
     gold: Sequence[dict[str, str]] = ()
     revision: str = ""  # empty until the project is connected
+    uses_team: bool = True
 
 
 def connected(id: int) -> Project:
@@ -39,26 +40,37 @@ def connected(id: int) -> Project:
 
 
 def setup_of(id: int) -> Setup:
-    """A project that is not connected has the default settings."""
+    """A project that is not connected has the team's roster and settings."""
     stored = stored_connection(service(), id)
     if stored is None:
-        return Setup(id, find_project(service(), id).title, Settings())
+        team, title = service().store.team(), find_project(service(), id).title
+        return Setup(id, title, team.defaults(with_roster=True), team.people)
     roster = Roster.from_dict(stored.roster) if stored.roster else None
-    return Setup(id, connected(id).title, stored.settings, roster, stored.gold, stored.revision)
+    return Setup(
+        id,
+        connected(id).title,
+        stored.settings,
+        roster,
+        stored.gold,
+        stored.revision,
+        stored.follows_team,
+    )
 
 
 def check_unchanged(setup: Setup) -> None:
     """A form that has stood open must not undo what was done since, least of all an erasure."""
     if request.form.get("revision") != setup.revision:
         raise InputError(
-            "This project was changed after you opened the page, so nothing was saved. Open the "
-            "page again, and repeat your change."
+            "This project was changed after you opened the page, so nothing was saved yet. Check "
+            "the page as it is now, and press the button again."
         )
 
 
 def apply(setup: Setup, overlap: int | None = None, *, reread: bool = False) -> Problem | None:
     """Returns what to fix if webhooks will not arrive. Changes nothing until all is confirmed."""
-    plan = plan_connection(service(), setup.id, setup.settings, setup.roster, setup.gold)
+    plan = plan_connection(
+        service(), setup.id, setup.settings, setup.roster, setup.gold, uses_team=setup.uses_team
+    )
     stored = stored_connection(service(), setup.id)
     if stored and stored.created_at != plan.info.created_at:
         raise InputError("This project was deleted, and another has its id. Disconnect it first.")

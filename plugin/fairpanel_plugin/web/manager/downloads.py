@@ -74,9 +74,16 @@ def tasks_file(id: int) -> Any:
 
 
 def template_file(id: int, format: str) -> Any:
-    table = _template(setup_of(id).roster, list_members(service().studio))
-    name = f"roster-{id}.{format}"
-    if format == "csv":
+    return _roster_file(setup_of(id).roster, f"roster-{id}.{format}")
+
+
+def team_file(format: str) -> Any:
+    return _roster_file(service().store.team().people, f"roster.{format}")
+
+
+def _roster_file(roster: Roster | None, name: str) -> Any:
+    table = _template(roster, list_members(service().studio))
+    if name.endswith(".csv"):
         return text_file(name, partial(write_csv, table), for_excel=True)
     return send_file(BytesIO(workbook_of(table)), as_attachment=True, download_name=name)
 

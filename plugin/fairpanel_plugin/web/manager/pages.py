@@ -2,6 +2,7 @@
 
 import logging
 import traceback
+from collections.abc import Sequence
 from typing import Any
 
 from flask import Blueprint, current_app, g, redirect, render_template, request, url_for
@@ -26,7 +27,15 @@ class UnconfirmedError(Exception):
 
 
 def register(routes: Blueprint) -> None:
-    for function in (counted, wording.worded, wording.ago, wording.number):
+    for function in (
+        counted,
+        wording.worded,
+        wording.plain,
+        wording.ago,
+        wording.number,
+        wording.percent,
+        wording.day,
+    ):
         routes.add_app_template_filter(function)
     routes.add_app_template_global(wording.STATES, "STATES")  # type: ignore[arg-type]
     routes.register_error_handler(UnconfirmedError, lambda error: page("confirm", **error.shown))
@@ -50,14 +59,23 @@ def page(
 
 
 def done(view: str, note: str, warning: Problem | str | None = None, **values: Any) -> Response:
-    g.session.leave(("ok", note), *([("warning", wording.worded(warning))] if warning else []))
+    notes = ("ok", note), ("warning", wording.worded(warning or ""))
+    g.session.leave(*(each for each in notes if each[1]))
     return redirect(url_for(f".{view}", **values), 303)
 
 
-def confirm(topic: str, question: str, consequence: str, button: str) -> None:
+def is_confirmed(topic: str) -> bool:
+    return topic in request.form.getlist("confirmed")
+
+
+def confirm(
+    topic: str, question: str, consequence: str, button: str, lines: Sequence[str] = ()
+) -> None:
     """Returns once the manager has agreed. Until then they get a page that sends the form again."""
-    if topic not in request.form.getlist("confirmed"):
-        raise UnconfirmedError(topic=topic, question=question, detail=consequence, button=button)
+    if not is_confirmed(topic):
+        raise UnconfirmedError(
+            topic=topic, question=question, detail=consequence, button=button, lines=lines
+        )
 
 
 def _error_page(error: Exception) -> Any:

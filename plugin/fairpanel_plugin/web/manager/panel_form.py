@@ -3,10 +3,10 @@
 from werkzeug.datastructures import MultiDict
 
 from fairpanel.base import InputError, column_key, fold, number_text
-from fairpanel.data import Margin, Target
+from fairpanel.data import Margin, Roster, Target
 from fairpanel.io import Entry, build_target, parse_bins, parse_target
-from fairpanel_plugin.domain import Settings
-from fairpanel_plugin.web.manager.columns import Column, margins_of, with_margins
+from fairpanel_plugin.domain import Settings, margins_of, with_margins
+from fairpanel_plugin.web.manager.columns import Column
 
 Form = MultiDict[str, str]
 
@@ -29,7 +29,9 @@ def panel_fields(settings: Settings, columns: list[Column]) -> Form:
     return form
 
 
-def read_panel(form: Form, settings: Settings, columns: list[Column]) -> Settings:
+def read_panel(
+    form: Form, settings: Settings, columns: list[Column], roster: Roster | None
+) -> Settings:
     """Shares that were not touched keep all their digits, so that no label is written again."""
     before, balance = panel_fields(settings, columns), _balance(form, settings)
     bins, rest = dict(settings.bins), list(margins_of(settings))
@@ -37,16 +39,21 @@ def read_panel(form: Form, settings: Settings, columns: list[Column]) -> Setting
     for at, column in enumerate(columns):
         stored = _margin_of(column, settings)
         rest = [margin for margin in rest if margin != stored]
-        if (edges := _text(form, f"bins-{at}")) != _text(before, f"bins-{at}"):
-            # The shares on the form are for the old ranges.
+        typed, groups = _shares(form, at, column), list(column.groups)
+        unchanged = typed == _shares(before, at, column)
+        if roster and (edges := _text(form, f"bins-{at}")) != _text(before, f"bins-{at}"):
             bins = {
                 name: e for name, e in bins.items() if column_key(name) != column_key(column.name)
             }
             bins |= {column.name: _edges(column, edges)} if edges else {}
-        elif column.name in balance:
-            typed = _shares(form, at, column)
-            unchanged = typed == _shares(before, at, column)
+            groups = roster.with_bins(bins).group_names(column.name)
+        if column.name in balance and groups == list(column.groups):
             margins += filter(None, [stored if unchanged else _margin(column, typed)])
+        elif column.name in balance and typed and not unchanged:
+            raise InputError(
+                f"The shares of {column.name} are for the old ranges. Empty them and save, then "
+                f"give shares for the new ones: {', '.join(groups)}."
+            )
     if (joint := _text(form, "joint")) != before["joint"]:
         margins += parse_target(joint, balance).margins if joint else ()
     else:

@@ -6,13 +6,16 @@ from typing import Any
 from flask import g, redirect, request, url_for
 from markupsafe import Markup
 
+from fairpanel.base import InputError, counted
 from fairpanel_plugin.operations import (
     Status,
     all_statuses,
     begin_disconnecting,
+    connect_project,
     find_project,
     is_disconnected,
     pause_writes,
+    plan_with_team,
     project_status,
     resume_writes,
     short_tasks,
@@ -24,22 +27,44 @@ from fairpanel_plugin.studio import is_reports_project, list_projects
 from fairpanel_plugin.web.manager.changes import apply, connected, setup_of
 from fairpanel_plugin.web.manager.downloads import training_kinds
 from fairpanel_plugin.web.manager.pages import REFUSALS, done, page, service
-from fairpanel_plugin.web.manager.wording import AS_CONTROLS
+from fairpanel_plugin.web.manager.wording import AS_CONTROLS, STATES
 
 _QUICK_SECONDS = 2  # most projects are disconnected by then, and need no page of progress
 
 
 def index() -> Any:
-    statuses = all_statuses(service().store, AS_CONTROLS)
-    paused = service().store.service.paused
-    shown = [(status, _verdict(status.id)) for status in statuses]
+    store = service().store
+    statuses = all_statuses(store, AS_CONTROLS)
+    shown = [
+        (status, verdict := _verdict(status.id), _needs(status, verdict)) for status in statuses
+    ]
+    shown.sort(key=lambda row: not row[2])
+    values: Any = {"connected": shown, "paused": store.service.paused, "new": store.connects_new()}
     try:
         listed = list_projects(service().studio)
     except REFUSALS as error:
-        return page("index", error=error, status=200, others=None, connected=shown, paused=paused)
+        return page("index", error=error, status=200, others=None, **values)
     taken = {status.id for status in statuses}
     others = [info for info in listed if info.id not in taken and not is_reports_project(info)]
-    return page("index", others=others, connected=shown, paused=paused)
+    return page("index", others=others, **values)
+
+
+def connect_several() -> Any:
+    """One that needs a decision is left to its own page."""
+    ids, left, advice = request.form.getlist("project", type=int), [], None
+    if not ids:
+        return done("index", "", "Tick the projects to connect.")
+    for id in (id for id in ids if stored_connection(service(), id) is None):
+        try:
+            plan = plan_with_team(service(), id)
+        except InputError:
+            plan = None
+        if plan is None or plan.other_service or plan.replaces_labels:
+            left.append(f"#{id}")
+        else:
+            advice = connect_project(service(), plan) or advice
+    warning = f"Not connected: {', '.join(left)}. Press Set up to see why." if left else advice
+    return done("index", f"Connected {counted(len(ids) - len(left), 'project')}.", warning)
 
 
 def overview(id: int) -> Any:
@@ -114,6 +139,20 @@ def disconnect(id: int) -> Any:
 def _verdict(id: int) -> Verdict | None:
     report = stored_report(connected(id), public=False)
     return report.verdict if report else None
+
+
+def _needs(status: Status, verdict: Verdict | None) -> list[str]:
+    """Why a project needs attention."""
+    project, (tone, name) = connected(status.id), STATES[status.state]
+    lacking = len(project.state.not_on_roster) if project.settings.balance else 0
+    reasons = {
+        name: tone in ("problem", "warning") and status.state != "paused",
+        counted(len(status.alerts), "open alert"): status.alerts,
+        "Needs action": verdict and verdict.tone == "act" and not status.alerts,
+        f"{counted(lacking, 'voter')} not on the roster": lacking,
+        "One vote per task": project.state.overlap == 1 and not project.settings.max_overlap,
+    }
+    return [reason for reason, holds in reasons.items() if holds]
 
 
 def _is_catching_up(status: Status) -> bool:

@@ -1,40 +1,123 @@
-"""The named ranking and the shortlist, as the last audit left them. Never in Label Studio."""
+"""A project's annotators as the last audit left them, and setting their votes aside."""
 
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from flask import request
 
-from fairpanel.base import InputError
+from fairpanel.base import InputError, counted
 from fairpanel.io import write_csv
+from fairpanel.ranking import cut_by_group
 from fairpanel_plugin.domain import JobName, RankedAnnotator, Ranking, ServiceRemedy
+from fairpanel_plugin.operations import Change, changes_without
 from fairpanel_plugin.service import Project
-from fairpanel_plugin.web.manager.changes import connected
+from fairpanel_plugin.web.manager.changes import apply, connected, setup_of
 from fairpanel_plugin.web.manager.downloads import text_file
-from fairpanel_plugin.web.manager.pages import page
+from fairpanel_plugin.web.manager.pages import confirm, done, is_confirmed, page
 from fairpanel_plugin.web.manager.settings_form import SCORES
 
 _ROWS_SHOWN = 500
+_CHANGES_SHOWN = 50
 
 
 def ranking(id: int) -> Any:
     project = connected(id)
     found = _stored(project)
     if found is None or not project.mirror.totals().votes:
-        return page(
-            "ranking", project=project, rows=[], refresh=found is None and project.is_read()
-        )
-    people = _people(project, found)
-    shown = people.head(_ROWS_SHOWN).astype(object)
+        refresh = found is None and project.is_read()
+        return page("ranking", project=project, rows=[], aside=_aside(project), refresh=refresh)
+    people, view = _people(project, found), project.view()
+    shown, cards = people.head(_ROWS_SHOWN).astype(object), {c.annotator: c for c in found.cards}
+    rows = shown.where(shown.notna(), None).to_dict("records")
+    top, scores = found.places, [each.original_score for each in found.people]
+    by_id = pd.Series(scores, [each.annotator for each in found.people], dtype=float)
     return page(
         "ranking",
         project=project,
         ranking=found,
         shortlisted=people["selected"].sum(),
+        cuts=project.settings.cuts,
+        by_group=list(cut_by_group(view.roster, found.attributes, by_id, top))
+        if view.roster
+        else [],
+        tied=set(
+            people["rank"][people["score"].astype(float).round(9).duplicated(keep=False)].dropna()
+        ),
+        close=_too_close(found.people, top),
         score=SCORES.get(found.score, found.score),
-        rows=shown.where(shown.notna(), None).to_dict("records"),
+        rows=[
+            row | {"id": e.annotator, "card": cards.get(e.annotator)}
+            for row, e in zip(rows, found.people, strict=False)
+        ],
+        aside=_aside(project),
     )
+
+
+def set_aside(id: int) -> Any:
+    project, who = connected(id), request.form.get("annotator", "")
+    view = project.view()
+    if who not in view.members:
+        raise InputError("Label Studio has no such member.")
+    if who not in view.non_voters:
+        if not is_confirmed("aside"):
+            _ask_first(project, who)
+        excluded = [*project.settings.excluded, view.members[who] or who]
+        apply(replace(setup_of(id), settings=project.settings.changed(excluded=excluded)))
+    return done("ranking", f"The votes of {view.name(who)} are set aside.", id=id)
+
+
+def count_again(id: int) -> Any:
+    project, who = connected(id), request.form.get("annotator", "")
+    excluded = [name for name in project.settings.excluded if project.view().user_id(name) != who]
+    advice = apply(replace(setup_of(id), settings=project.settings.changed(excluded=excluded)))
+    return done("ranking", "Their votes count again.", advice, id=id)
+
+
+def _aside(project: Project) -> list[tuple[str, str]]:
+    view = project.view()
+    return [(who, view.name(who)) for who in map(view.user_id, project.settings.excluded)]
+
+
+def _ask_first(project: Project, who: str) -> None:
+    changes, several = changes_without(project, who), len(project.view().config.names) > 1
+    lines = [_line(each, several) for each in changes[:_CHANGES_SHOWN]]
+    lines += [f"and {len(changes) - len(lines):,} more"] * (len(changes) > len(lines))
+    detail = (
+        f"{counted(len(changes), 'label')} would change. Their annotations stay in Label Studio, "
+        "and you can count them again at any time."
+    )
+    confirm(
+        "aside",
+        f"Set aside the votes of {project.view().name(who)}?",
+        detail,
+        "Set them aside",
+        lines,
+    )
+
+
+def _line(change: Change, has_questions: bool) -> str:
+    where = f", {change.question}" * (has_questions or ":" in change.question)
+    fate = "loses its only vote" if change.after is None else f"becomes “{change.after}”"
+    return f"Task {change.task}{where}: “{change.before}” {fate}"
+
+
+def _too_close(people: Sequence[RankedAnnotator], top: int) -> set[str]:
+    """Those whose likely range spans the cut."""
+    scores = sorted(
+        (e.original_score for e in people if e.original_score is not None), reverse=True
+    )
+    if not 0 < top < len(scores):
+        return set()
+    cut = (scores[top - 1] + scores[top]) / 2
+    return {
+        each.annotator
+        for each in people
+        if each.original_score is not None and abs(each.original_score - cut) <= (each.margin or 0)
+    }
 
 
 def ranking_file(id: int) -> Any:
@@ -50,6 +133,8 @@ def _stored(project: Project) -> Ranking | None:
     """None until there is one for today's settings and roster."""
     found = project.state.ranking
     if found is not None and found.revision == project.connection.revision:
+        if not found.cards and project.mirror.totals().votes:  # from before there were any
+            project.store.schedule.request(JobName.RERANK, project.id)
         return found
     project.store.schedule.request(JobName.RERANK, project.id)
     return None
@@ -62,6 +147,11 @@ def _people(project: Project, found: Ranking) -> pd.DataFrame:
     values = [] if roster is None else [roster.groups(n).fillna("–") for n in found.grouped_by]
     groups = [" & ".join(group) for group in zip(*values, strict=True)]
     people.insert(columns.index("spammer"), "group", groups or "")
+    if not project.settings.cuts:
+        least = project.settings.min_score
+        people["selected"] = people["original_score"].astype(float) >= (
+            -np.inf if least is None else least
+        )
     # Someone on the roster who is no member keeps the name that the roster gives them.
     names = [view.name(who) if who.isdecimal() else who for who in people["annotator"]]
     return people.assign(annotator=names).astype({"rank": "Int64", "original_rank": "Int64"})

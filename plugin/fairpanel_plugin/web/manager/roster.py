@@ -4,17 +4,19 @@ Between preview and use, an upload travels in the form, signed. So nothing of it
 the manager agrees, and any web process can take the next step.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from flask import abort, g, request
 from itsdangerous import BadData, URLSafeSerializer
 
 from fairpanel.base import InputError, ProblemError
-from fairpanel.data import Roster
+from fairpanel.data import Roster, doubts
 from fairpanel.io import read_roster
-from fairpanel_plugin.domain import ProjectView
-from fairpanel_plugin.operations import forget_annotator, plan_connection
+from fairpanel_plugin.domain import ProjectView, balancing, fitted_to, with_targets_ranges
+from fairpanel_plugin.operations import forget_annotator, plan_connection, with_own_answers
 from fairpanel_plugin.web.manager.changes import (
     Setup,
     apply,
@@ -23,7 +25,7 @@ from fairpanel_plugin.web.manager.changes import (
     setup_of,
     uploaded,
 )
-from fairpanel_plugin.web.manager.columns import balancing, columns_of, fitted_to
+from fairpanel_plugin.web.manager.columns import columns_of
 from fairpanel_plugin.web.manager.pages import REFUSALS, confirm, done, page, service
 
 _ROWS_SHOWN = 200
@@ -44,24 +46,38 @@ def roster(id: int, error: ProblemError | str = "") -> Any:
         project=setup,
         is_new=not setup.revision,
         columns=columns_of(setup.roster, setup.settings),
-        rows=_first_rows(setup.roster),
+        rows=first_rows(setup.roster),
+        has_team=service().store.team().roster is not None,
+        lacking=_lacking(setup),
     )
+
+
+def use_team_roster(id: int) -> Any:
+    setup, team = setup_of(connected(id).id), service().store.team().people
+    settings, losses = fitted_to(team, setup.settings)
+    consequence = "This project’s own roster is deleted, and its labels follow the team’s."
+    confirm("roster", "Use the team’s roster?", consequence, "Use the team’s roster", losses)
+    advice = apply(replace(setup, roster=team, settings=settings, uses_team=True))
+    service().store.rewrite_files()
+    return done("roster", "The project now uses the team’s roster.", advice, id=id)
 
 
 def preview_roster(id: int) -> Any:
     try:
-        return _preview(setup_of(id), read_roster(uploaded()))
+        setup, store = setup_of(id), service().store
+        new = with_own_answers(store, store.team(), read_roster(uploaded()), adds=False)
+        return _preview(setup, with_targets_ranges(new, setup.roster, setup.settings))
     except REFUSALS as error:
         return roster(id, error)
 
 
 def use_roster(id: int) -> Any:
-    setup, new = setup_of(id), _unsealed(request.form.get("roster", ""))
+    setup, new = setup_of(id), unsealed_roster()
     check_unchanged(setup)
     try:
         settings = balancing(fitted_to(new, setup.settings)[0], request.form.getlist("balance"))
         settings = settings.changed(publish=request.form.get("publish", settings.publish))
-        advice = apply(replace(setup, roster=new, settings=settings))
+        advice = apply(replace(setup, roster=new, settings=settings, uses_team=False))
     except REFUSALS as error:
         return _preview(setup, new, error)
     note = "The new roster is in use." if setup.revision else "The project is connected."
@@ -72,24 +88,38 @@ def remove_roster(id: int) -> Any:
     setup = setup_of(connected(id).id)
     consequence = "The labels are made again without balancing, and the audit stops."
     confirm("roster", "Remove the roster?", consequence, "Remove the roster")
-    advice = apply(replace(setup, roster=None, settings=fitted_to(None, setup.settings)[0]))
+    advice = apply(
+        replace(setup, roster=None, settings=fitted_to(None, setup.settings)[0], uses_team=False)
+    )
     service().store.rewrite_files()
     return done("roster", "The roster is removed.", advice, id=id)
 
 
 def forget(id: int) -> Any:
+    return erase(partial(roster, id), "roster", id=id)
+
+
+def erase(again: Callable[[str], Any], then: str, **where: Any) -> Any:
+    """`again` shows the page with an error."""
     annotator = request.form.get("annotator", "").strip()
-    consequence = "They are taken off the roster of every project. Their votes stay and count."
+    consequence = "They are taken off every roster. Their votes stay and count."
     confirm("forget", f"Erase what fairpanel knows about {annotator}?", consequence, "Erase")
     erased = forget_annotator(service(), annotator)
-    if not erased.projects:
-        return roster(id, f"No roster has “{annotator}”. Check the spelling.")
+    if not erased.was_known:
+        return again(f"No roster has “{annotator}”. Check the spelling.")
     warning = "Older backups and your own roster file still hold their attributes."
     if not erased.files_rewritten:
         warning += " So may Redis's files: ask whoever runs the server to have them rewritten."
     if erased.targets:
-        warning += " A target names a group that is now empty: change it under Settings."
-    return done("roster", "Their attributes are erased.", warning, id=id)
+        warning += " A target named a group that is now empty, and no longer does."
+    try:
+        service().studio.check_token()
+    except REFUSALS:
+        warning += (
+            " Label Studio does not answer, so the labels and the report there still rest on the "
+            "old roster. They follow once it is back."
+        )
+    return done(then, "Their attributes are erased.", warning, **where)
 
 
 def _preview(setup: Setup, new: Roster, error: ProblemError | str = "") -> Any:
@@ -106,15 +136,26 @@ def _preview(setup: Setup, new: Roster, error: ProblemError | str = "") -> Any:
         project=setup,
         is_new=not setup.revision,
         roster=new,
-        sealed=URLSafeSerializer(g.seal).dumps(new.to_dict()),
+        where={"id": setup.id},
+        revision=setup.revision,
+        sealed=sealed_roster(new),
         matches=_matches(setup, plan.view, plan.strangers),
         columns=columns_of(new, settings),
-        rows=_first_rows(new),
-        losses=losses,
+        rows=first_rows(new),
+        losses=[*doubts(new), *losses],
         ignored=plan.view.config.ignored,
         balance=request.form.getlist("balance") if error else settings.balance,
         publish=request.form.get("publish", settings.publish),
     )
+
+
+def _lacking(setup: Setup) -> list[str]:
+    if not setup.revision or setup.roster is None:
+        return []
+    project = connected(setup.id)
+    view, voters = project.view(), project.state.not_on_roster
+    missing = view.roster.missing(voters) if view.roster else []
+    return sorted(view.members.get(who) or who for who in missing if who.isdecimal())
 
 
 def _matches(setup: Setup, view: ProjectView, strangers: list[str]) -> Matches:
@@ -126,12 +167,16 @@ def _matches(setup: Setup, view: ProjectView, strangers: list[str]) -> Matches:
     return Matches(len(listed) - len(strangers), strangers, missing)
 
 
-def _first_rows(roster: Roster | None) -> list[tuple[Any, ...]]:
+def first_rows(roster: Roster | None) -> list[tuple[Any, ...]]:
     return [] if roster is None else list(roster.cells.head(_ROWS_SHOWN).itertuples(name=None))
 
 
-def _unsealed(sealed: str) -> Roster:
+def sealed_roster(roster: Roster) -> str:
+    return URLSafeSerializer(g.seal).dumps(roster.to_dict())
+
+
+def unsealed_roster() -> Roster:
     try:
-        return Roster.from_dict(URLSafeSerializer(g.seal).loads(sealed))
+        return Roster.from_dict(URLSafeSerializer(g.seal).loads(request.form.get("roster", "")))
     except BadData:
         abort(400, "This preview has expired. Upload the roster again.")

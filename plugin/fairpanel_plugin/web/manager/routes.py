@@ -1,8 +1,10 @@
 """The routes of the manager's page. Each endpoint has its view's name."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-from flask import Blueprint, Flask
+from flask import Blueprint, Flask, redirect, url_for
 from flask.typing import ResponseReturnValue
 
 from fairpanel_plugin.service import Service
@@ -10,12 +12,17 @@ from fairpanel_plugin.web.manager import (
     access,
     alerts,
     checks,
+    contested,
     downloads,
+    invitations,
     pages,
+    person,
     projects,
     ranking,
     roster,
+    scorecards,
     settings,
+    team,
 )  # fmt: skip
 
 _PROJECT = "/projects/<int(min=1, max=2147483647):id>"
@@ -53,10 +60,47 @@ _ROUTES: list[tuple[str, str, Callable[..., ResponseReturnValue]]] = [
     ("GET", f"{_PROJECT}/tasks.json", downloads.tasks_file),
     ("GET", f"{_PROJECT}/roster.<any(csv, xlsx):format>", downloads.template_file),
     ("GET", f"{_PROJECT}/report.html", downloads.report_file),
+    ("POST", f"{_PROJECT}/ranking/aside", ranking.set_aside),
+    ("POST", f"{_PROJECT}/ranking/count", ranking.count_again),
+    ("GET", f"{_PROJECT}/contested", contested.contested),
+    ("POST", f"{_PROJECT}/contested", contested.settle_task),
+    ("POST", f"{_PROJECT}/contested/undo", contested.unsettle_task),
+    ("POST", f"{_PROJECT}/roster/team", roster.use_team_roster),
+    ("GET", f"{_PROJECT}/roster/person", person.project_person),
+    ("POST", f"{_PROJECT}/roster/person", person.save_project_person),
+    ("POST", f"{_PROJECT}/settings/share", team.share_settings),
+    ("POST", "/connect", projects.connect_several),
+    ("POST", "/connect-new", team.connect_new),
+    ("GET", "/team", team.team),
+    ("GET", "/team/roster.<any(csv, xlsx):format>", downloads.team_file),
+    ("POST", "/team/preview", team.preview_team_file),
+    ("POST", "/team", team.use_team_file),
+    ("POST", "/team/adopt", team.adopt),
+    ("POST", "/team/reset", team.reset_defaults),
+    ("POST", "/team/forget", team.forget_member),
+    ("GET", "/team/person", person.team_person),
+    ("POST", "/team/person", person.save_team_person),
+    ("GET", "/team/scorecards", scorecards.scorecards),
+    ("GET", "/team/scorecards/<user>", scorecards.scorecard),
+    ("GET", "/team/invitations", invitations.invitations),
+    ("POST", "/team/invitations", invitations.save_questions),
+    ("POST", "/team/invitations/links", invitations.make_links),
     ("POST", "/backup", downloads.backup_file),
     ("GET", "/checks", checks.checks),
     ("POST", "/token", checks.replace_token),
 ]
+
+
+# A form's address, opened by Back or from the history, leads to the page above it or to this one.
+_ELSEWHERE = {
+    f"{_PROJECT}/gold": f"{_PROJECT}/settings",
+    f"{_PROJECT}/gold/remove": f"{_PROJECT}/settings",
+}
+_ELSEWHERE |= {"/token": "/checks", "/backup": "/checks"}
+
+
+def _back(view: str, **values: Any) -> ResponseReturnValue:
+    return redirect(url_for(f".{view}", **values))
 
 
 def register_manager(app: Flask, service: Service) -> None:
@@ -66,6 +110,10 @@ def register_manager(app: Flask, service: Service) -> None:
     routes = Blueprint("manager", __name__, template_folder="templates", static_folder="static")
     for method, path, view in _ROUTES:
         routes.add_url_rule(path, view_func=view, methods=[method])
+    pages_by_path = {path: view.__name__ for method, path, view in _ROUTES if method == "GET"}
+    for path in {path for _, path, _ in _ROUTES} - pages_by_path.keys():
+        nearest = pages_by_path[_ELSEWHERE.get(path) or path.rpartition("/")[0] or "/"]
+        routes.add_url_rule(path, f"back from {path}", partial(_back, nearest))
     routes.before_request(access.guard)
     routes.after_request(access.protect)
     pages.register(routes)

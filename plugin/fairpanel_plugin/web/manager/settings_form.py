@@ -3,6 +3,7 @@
 from typing import Any
 
 import wtforms as wtf
+from werkzeug.datastructures import MultiDict
 
 from fairpanel.base import InputError, number_text, read_numbers, shown, split_names
 from fairpanel.content import DEFAULT_EMBEDDINGS
@@ -98,7 +99,22 @@ class SettingsForm(wtf.Form):
         values |= {name: _joined(values[name]) for name in ("content", "sides")}
         values["embed"] = bool(settings.embeddings)
         values["formula"] = None if settings.score in SCORES else settings.score
+        values["score"] = settings.score if settings.score in SCORES else next(iter(SCORES))
         return cls(data=values, revision=revision, overlap=overlap, overlap_was=overlap)
+
+    def as_sent(self) -> MultiDict[str, str]:
+        """What a browser would send for the untouched form."""
+        sent: MultiDict[str, str] = MultiDict()
+        for field in self:
+            if isinstance(field, wtf.BooleanField):
+                sent.update({field.name: "on"} if field.data else {})
+            elif isinstance(field, wtf.SelectMultipleField):
+                sent.update(MultiDict((field.name, each) for each in field.data or ()))
+            elif isinstance(field, _Number):
+                sent[field.name] = field._value()
+            else:
+                sent[field.name] = str(field.data or "")
+        return sent
 
     def changes(self, stored: Settings) -> dict[str, Any]:
         """For `Settings.changed`, which checks the choices and how the settings go together."""

@@ -1,8 +1,12 @@
 """Messages and figures for a reader with no terminal."""
 
 import math
+import re
 import time
 from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from markupsafe import Markup, escape
 
 from fairpanel.base import Problem, ProblemError, Remedy, counted
 from fairpanel_plugin.domain import ServiceRemedy
@@ -80,12 +84,35 @@ AS_CONTROLS: Mapping[str, str] = {
         "Redis."
     ),
 }
+_TECHNICAL = re.compile(
+    r"\b((FAIRPANEL|LABEL_STUDIO|REDIS|SSL|SSRF)_[A-Z_]+|[A-Z]\w+Error|traceback)\b"
+)
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
 
 def worded(problem: Problem | ProblemError | str) -> str:
     found = problem.problem if isinstance(problem, ProblemError) else problem
     return found if isinstance(found, str) else found.worded(AS_CONTROLS)
+
+
+def plain(text: str) -> Markup:
+    """Sentences that only whoever runs the server can use are folded away."""
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", text)
+    if not (technical := [each for each in sentences if _TECHNICAL.search(each)]):
+        return escape(text)
+    rest = " ".join(each for each in sentences if each not in technical)
+    return Markup("{} <details><summary>For whoever runs the server</summary>{}</details>").format(
+        rest or "Something on the server needs mending.", " ".join(technical)
+    )
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+def day(at: float) -> str:
+    date = datetime.fromtimestamp(at, UTC)
+    return f"{date.day} {date:%B %Y}"
 
 
 def ago(at: float | None) -> str:

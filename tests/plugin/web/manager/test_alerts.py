@@ -11,7 +11,8 @@ def test_a_test_alert_says_which_destinations_took_it(connected, monkeypatch):
         for address in (receiver.url, f"json://127.0.0.1:{free_port()}/"):
             connected.open(PAGE).press("Add", address=address)
         text = connected.press("Send a test alert").text
-    assert "JSON at 127.0.0.1 took the test alert" in text
+        assert connected.page.request.method == "GET"  # so a reload sends no second one
+    assert "JSON at 127.0.0.1, ending in …erts took the test alert" in text
     assert "JSON at 127.0.0.1 did not take the test alert" in text
     assert "hunter2" not in text
     (message,) = receiver.messages
@@ -22,7 +23,7 @@ def test_destinations_and_muting_change_while_label_studio_is_down(connected, st
     studio.is_down = True
     connected.open(PAGE).press("Add", address="json://127.0.0.1/").press("Save", send=["share"])
     assert stored().settings.notify == ("json://127.0.0.1/",)
-    assert stored().settings.muted == ("disparity", "sync")
+    assert stored().settings.muted == ("disparity", "annotator", "sync")
     assert connected.form("Save")[1].getlist("send") == ["share"]
     connected.press("Remove")
     assert stored().settings.notify == ()

@@ -1,0 +1,88 @@
+"""`fairpanel team`: the roster and the default settings that all projects share."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fairpanel.base import counted
+from fairpanel.data import Target, doubts
+from fairpanel.io import read_roster
+from fairpanel_plugin.cli import options
+from fairpanel_plugin.cli.connect import connect
+from fairpanel_plugin.cli.output import warn
+from fairpanel_plugin.cli.service import service_command
+from fairpanel_plugin.cli.settings import changed_settings
+from fairpanel_plugin.domain import SHARED, Team, fitted_to
+from fairpanel_plugin.operations import (
+    adopt_rosters,
+    change_team,
+    connections,
+    lacking_voters,
+    watch_for_projects,
+    with_defaults,
+    with_own_answers,
+)
+from fairpanel_plugin.service import Service
+from fairpanel_plugin.store import Store
+
+
+@click.command()
+@options.annotators
+@click.option("--adopt", is_flag=True, help="Join the projects' own rosters into the team's.")
+@click.option(
+    "--connect-new/--no-connect-new",
+    default=None,
+    help="Connect every project that is created from now on, once it has tasks.",
+)
+@service_command
+def team(
+    service: Service, annotators: Path | None, adopt: bool, connect_new: bool | None, **values: Any
+) -> None:
+    """Show or change the roster and the default settings that all projects share.
+
+    A change reaches every project that has no roster or setting of its own in its place.
+    """
+    store, roster = service.store, read_roster(annotators) if annotators else None
+    warn(doubts(roster) if roster else ())
+
+    def change(old: Team) -> Team:
+        new = old if roster is None else old.with_roster(with_own_answers(store, old, roster))
+        warn(fitted_to(new.people, old.settings)[1])
+        return with_defaults(new, changed_settings(new.settings, values))
+
+    changed = {*(adopt_rosters(store) if adopt else ()), *change_team(store, change)}
+    if connect_new is not None:
+        watch_for_projects(service, is_on=connect_new)
+    click.echo("\n".join(_described(store)))
+    if changed:
+        click.echo(f"Changed with it: project {', '.join(map(str, sorted(changed)))}.")
+
+
+team.params += [each for each in connect.params if each.name in SHARED]
+
+
+def _described(store: Store) -> Iterator[str]:
+    stored = store.team()
+    if (roster := stored.people) is None:
+        yield "The team has no roster. Give one with --annotators."
+    else:
+        yield f"Roster: {counted(len(roster), 'annotator')}, with {', '.join(roster.columns)}."
+    if lacking := lacking_voters(store):
+        yield f"It lacks these voters: {', '.join(lacking)}."
+    for name, value in stored.settings.model_dump(exclude_defaults=True).items():
+        yield f"Default {name.replace('_', '-')}: {_shown(name, value)}"
+    yield f"New projects are {'not ' * (stored.seen is None)}connected by themselves."
+    for each in connections(store):
+        own = [*(() if each.follows_team else ["roster"]), *stored.overridden(each)]
+        if own:
+            yield f"Project {each.project} has its own {', '.join(own).replace('_', '-')}."
+
+
+def _shown(name: str, value: Any) -> str:
+    if name == "notify":  # an address may hold a password
+        return counted(len(value), "destination")
+    if name == "target":
+        return str(Target.from_dict(value))
+    return ", ".join(value) if isinstance(value, tuple) else str(value)

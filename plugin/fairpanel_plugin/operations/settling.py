@@ -1,0 +1,150 @@
+"""The manager's rulings on contested tasks, and what setting someone's votes aside would change."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from fairpanel.base import InputError
+from fairpanel.kinds import Consensus, SoftLabel
+from fairpanel.models import Fit
+from fairpanel.studio_formats import Labels
+from fairpanel_plugin.domain import (
+    Contest,
+    Effort,
+    JobName,
+    ProjectView,
+    Record,
+    Ruling,
+    ServiceRemedy,
+    contests,
+    quoted_answer,
+    task_labels,
+    title_of,
+    with_features,
+)
+from fairpanel_plugin.service import Project
+from fairpanel_plugin.store import DurableState
+
+_MOST_REFITTED = 100_000  # votes; with more, one person's hardly move the fit
+_NOTABLE = 0.1  # of a move of an answer that is not a class
+
+
+@dataclass(frozen=True)
+class Change:
+    task: int
+    question: str
+    before: str
+    after: str | None  # none: the task has no other vote
+
+
+def open_contests(project: Project) -> list[Contest]:
+    return contests(project.view(), _fit(project), project.mirror.all())
+
+
+def settle(project: Project, task: int, question: str, key: str) -> None:
+    """`key` is that of one of the contest's options. Settling twice keeps the first."""
+    view, records = project.view(), project.mirror.get([task])
+    if records and question in view.ruling(records[0]):
+        return
+    found = contests(
+        view, _fit(project), project.mirror.all() if view.config.with_parts else records
+    )
+    offered = (
+        o for each in found if (each.task, each.question) == (task, question) for o in each.options
+    )
+    if (option := next((each for each in offered if each.key == key), None)) is None:
+        raise InputError(f"The votes on task {task} have changed. Look at it again.")
+    seen = [Effort(*each).at for each in records[0].effort.values()]
+    if not seen:
+        raise InputError(f"Task {task} is still being read.", ServiceRemedy.WAIT)
+
+    def rule(earlier: Ruling | None) -> Ruling:
+        answers = earlier.answers if earlier and earlier.holds_for(records[0]) else {}
+        return Ruling(answers | {question: option.answer}, seen)
+
+    _change(project, task, rule)
+
+
+def unsettle(project: Project, task: int, question: str) -> None:
+    def withdraw(earlier: Ruling | None) -> Ruling | None:
+        rest = (
+            {q: given for q, given in earlier.answers.items() if q != question} if earlier else {}
+        )
+        return replace(earlier, answers=rest) if earlier and rest else None
+
+    _change(project, task, withdraw)
+
+
+def changes_without(project: Project, annotator: str) -> list[Change]:
+    """The labels that would differ if this user's votes did not count."""
+    view, records = project.view(), project.mirror.all()
+    settings = view.settings.changed(excluded=[*view.settings.excluded, annotator])
+    connection = replace(view.connection, settings=settings)
+    without = ProjectView(connection, project.config or "", view.members, view.rulings)
+    fit = later = _fit(project)
+    if project.mirror.totals().votes <= _MOST_REFITTED:
+        features = project.features.of_project(records)
+        later = without.pipeline.fit(
+            with_features(without, without.table(records), records, features)
+        )[1]
+    before, after = _labels(view, fit, records), _labels(without, later, records)
+    changes = []
+    for record in records:
+        for question, old in before.get(record.task, {}).items():
+            if _differ(
+                view, record, question, old, new := after.get(record.task, {}).get(question)
+            ):
+                words = partial(_words, view, record, question)
+                now = None if new is None else words(new)
+                changes.append(Change(record.task, title_of(view, question), words(old), now))
+    return changes
+
+
+def _fit(project: Project) -> Fit:
+    if (stored := project.fit()) is None or not project.is_read():
+        raise InputError("The votes are still being read.", ServiceRemedy.WAIT)
+    return stored.fit
+
+
+def _change(project: Project, task: int, change: Callable[[Ruling | None], Ruling | None]) -> None:
+    def store(durable: DurableState) -> None:
+        rulings = durable.rulings
+        if ruling := change(rulings.pop(task, None)):
+            rulings[task] = ruling
+        durable.rulings, durable.rulings_revision = rulings, secrets.token_hex(8)
+
+    project.durable.transaction(store)
+    project.mirror.backlog.add([task])
+    project.store.schedule.request(JobName.AGGREGATE, project.id)
+    for job in (JobName.RERANK, JobName.OPT_INS):
+        project.store.schedule.request(job, project.id, 5)
+
+
+def _labels(view: ProjectView, fit: Fit, records: Sequence[Record]) -> dict[int, Labels]:
+    common = view.common_parts(records)
+    return task_labels(view, fit, [view.split(each, common) for each in records if each.finished])
+
+
+def _words(view: ProjectView, record: Record, question: str, label: SoftLabel | Consensus) -> str:
+    if isinstance(label, SoftLabel):
+        return label.label
+    return "" if label.answer is None else quoted_answer(view, record, question, label.answer)
+
+
+def _differ(
+    view: ProjectView,
+    record: Record,
+    question: str,
+    old: SoftLabel | Consensus,
+    new: SoftLabel | Consensus | None,
+) -> bool:
+    if not (isinstance(old, Consensus) and isinstance(new, Consensus)):
+        return new is None or _words(view, record, question, old) != _words(
+            view, record, question, new
+        )
+    if old.confidence is None or old.answer is None or new.answer is None:
+        return False
+    control = next(each for each in view.config.structured if each.prefix == question)
+    given = [each[question] for each in view.votes(record).answers.values() if question in each]
+    return control.drift(old.answer, new.answer, given) > _NOTABLE

@@ -1,0 +1,167 @@
+"""Changing the team's roster and defaults, and every project that follows. It needs Redis alone."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from fairpanel.base import InputError, Remedy, column_key
+from fairpanel.data import Roster
+from fairpanel.panel import balanced_attributes, check_target
+from fairpanel.ranking import check_score
+from fairpanel_plugin.alerts import check_destinations
+from fairpanel_plugin.domain import (
+    SHARED,
+    Connection,
+    JobName,
+    ProjectView,
+    Settings,
+    Team,
+    aliases,
+    following,
+    merged,
+    values_of,
+    with_person,
+    with_roster_of,
+    with_targets_ranges,
+    without_empty_groups,
+)
+from fairpanel_plugin.service import resync
+from fairpanel_plugin.store import Store, stored_projects
+
+_Holder = TypeVar("_Holder", Team, Connection)
+
+
+def connections(store: Store) -> list[Connection]:
+    """Without those that are being disconnected."""
+    projects = (store.project(id) for id in stored_projects(store))
+    return [found for each in projects if not each.durable.leaving and (found := each.connection())]
+
+
+def affected(store: Store, new: Team) -> list[tuple[Connection, Connection]]:
+    """The projects that this team would change, before and after."""
+    old = store.team()
+    pairs = ((each, following(each, old, new)) for each in connections(store))
+    return [(before, after) for before, after in pairs if before != after]
+
+
+def lacking_voters(store: Store) -> list[str]:
+    """Those who have voted in a project that uses the team's roster, and are not on it."""
+    members, projects = store.members(), (each for each in connections(store) if each.follows_team)
+    ids = {who for each in projects for who in store.project(each.project).state.not_on_roster}
+    roster = store.team().people  # it may be newer than the projects' last fit
+    lacking = (who for who in ids if roster is None or not values_of(roster, aliases(members, who)))
+    return sorted(members.get(who) or who for who in lacking if who.isdecimal())
+
+
+def change_team(store: Store, change: Callable[[Team], Team]) -> list[int]:
+    """Returns the projects that changed with it."""
+    with store.team_lock():
+        new = change(store.team())
+        return _save(store, new, [after for _, after in affected(store, new)])
+
+
+def with_defaults(team: Team, settings: Settings) -> Team:
+    """Takes those that projects can share. Raises InputError if they misfit the team's roster."""
+    shared = Settings().changed(**settings.model_dump(include=set(SHARED)))
+    view = ProjectView(Connection(0, "", shared, team.roster), "<View/>", {})
+    _ = view.pipeline.options
+    check_target(view.roster, shared.balance, view.target)
+    check_score(shared.score, view.roster)
+    check_destinations(shared.notify)
+    if view.roster is None and (shared.attributes or shared.bins or shared.open):
+        raise InputError("Attributes and bins need a roster.", Remedy.GIVE_ROSTER)
+    if shared.top is not None and shared.threshold is not None:
+        raise InputError("Select by the top or by a threshold, not by both.")
+    spelt = {
+        name: list(map(view.roster.column, getattr(shared, name))) if view.roster else []
+        for name in ("attributes", "open")
+    }
+    balance = balanced_attributes(view.roster, shared.balance, view.target)
+    return replace(team, settings=shared.changed(balance=balance, **spelt))
+
+
+def with_own_answers(store: Store, team: Team, new: Roster, *, adds: bool = True) -> Roster:
+    """A spreadsheet does not overrule what people have said themselves, or have withdrawn.
+
+    Unless it `adds`, the roster gains no person and no column.
+    """
+    members, old, asked = store.members(), team.people, team.invitations
+    for who, invitation in ((who, each) for who, each in asked.items() if each.columns):
+        names = aliases(members, who)
+        said = {column_key(c): value for c, value in values_of(old, names).items()}
+        values = {column: said.get(column_key(column), "") for column in invitation.columns}
+        if not adds:
+            values = {
+                c: v for c, v in values.items() if column_key(c) in map(column_key, new.columns)
+            }
+        if (adds and invitation.consent) or values_of(new, names):
+            new = with_person(new, who, names, values)
+    return new
+
+
+def adopt_rosters(store: Store) -> list[int]:
+    """Join the projects' own rosters into the team's, which they use from then on."""
+    with store.team_lock():
+        team, every = store.team(), connections(store)
+        own = [each for each in every if each.roster and not each.follows_team]
+        if not own:
+            raise InputError("No project has a roster of its own.")
+        rosters = [each for each in (team.people, *map(_people, own)) if each is not None]
+        new = team.with_roster(with_own_answers(store, team, merged(rosters, store.members())))
+        changed = [with_roster_of(new, e) for e in every if e in own or e.follows_team]
+        return _save(store, new, changed)
+
+
+def edit_person(
+    store: Store,
+    annotator: str,
+    values: Mapping[str, str],
+    *,
+    everywhere: bool = False,
+    also: Callable[[Team], Team] = lambda team: team,
+) -> list[int]:
+    """On the team's roster. With `everywhere`, also on each own roster that has them."""
+    names = aliases(store.members(), annotator)
+    with store.team_lock():
+        old = store.team()
+        new = also(_edited(old, annotator, names, values))
+        changed = []
+        for each in connections(store):
+            if each.follows_team and each.roster is None:
+                changed.append(following(each, old, new))
+            elif each.follows_team:
+                changed.append(_edited(each, annotator, names, values))
+            elif everywhere and (has := values_of(_people(each), names)):
+                own = {c: v for c, v in values.items() if column_key(c) in map(column_key, has)}
+                changed.append(_edited(each, annotator, names, own))
+        return _save(store, new, changed)
+
+
+def edit_person_in(store: Store, project: int, annotator: str, values: Mapping[str, str]) -> None:
+    """On a project's own roster."""
+    with store.team_lock():
+        if (connection := store.project(project).connection()) is None:
+            raise InputError(f"Project {project} is not connected.")
+        names = aliases(store.members(), annotator)
+        _save(store, store.team(), [_edited(connection, annotator, names, values)])
+
+
+def _people(holder: Team | Connection) -> Roster | None:
+    return Roster.from_dict(holder.roster) if holder.roster else None
+
+
+def _edited(holder: _Holder, who: str, names: set[str], values: Mapping[str, str]) -> _Holder:
+    old = _people(holder)
+    new = with_targets_ranges(with_person(old, who, names, values), old, holder.settings)
+    return replace(
+        holder, roster=new.to_dict(), settings=without_empty_groups(holder.settings, new)
+    )
+
+
+def _save(store: Store, team: Team, changed: list[Connection]) -> list[int]:
+    store.save_team(team, changed)
+    for each in changed:
+        resync(store, each.project)
+        for job in (JobName.AGGREGATE, JobName.ALERT, JobName.OPT_INS):
+            store.schedule.request(job, each.project)
+    return [each.project for each in changed]

@@ -1,0 +1,80 @@
+"""The form in which an annotator describes themselves. It has no login: the link's token is all.
+
+The token travels in the body of each request and never in an address, so it reaches no log.
+"""
+
+import logging
+from typing import Any
+
+from flask import Blueprint, Response, redirect, render_template, request, url_for
+from werkzeug.exceptions import HTTPException
+
+from fairpanel.base import InputError
+from fairpanel_plugin.domain import LINK_DAYS
+from fairpanel_plugin.operations import Visit, answer, forget_annotator, visit
+from fairpanel_plugin.web.manager import protect, service
+
+log = logging.getLogger(__name__)
+
+_MOST_BYTES = 2**16
+_UNKNOWN = "This link does not work. Check that all of it was copied, or ask for a new one."
+
+
+def describe_routes() -> Blueprint:
+    routes = Blueprint("self", __name__)
+    routes.add_url_rule("/me", view_func=start)
+    routes.add_url_rule("/me/form", view_func=form, methods=["GET", "POST"])
+    routes.after_request(_private)
+    routes.register_error_handler(Exception, _failed)
+    return routes
+
+
+def start() -> Any:
+    return _page()
+
+
+def form() -> Any:
+    if request.method == "GET":
+        return redirect(url_for(".start"))
+    request.max_content_length = _MOST_BYTES
+    token, action = request.form.get("token", "").rpartition("#")[2], request.form.get("action")
+    if (found := visit(service().store, token)) is None:
+        return _page(error=_UNKNOWN, status=403)
+    if action == "withdraw":
+        is_whole = forget_annotator(service(), found.annotator, keep_link=True).files_rewritten
+        rest = "" if is_whole else " The server’s files may still hold them: tell your manager."
+        return _page(token, note=f"Your answers are erased.{rest}")
+    if action != "save" or found.is_expired:
+        return _page(token)
+    typed = {q.column: request.form.get(f"q{at}", "") for at, q in enumerate(found.form.questions)}
+    if request.form.get("version") != found.version:
+        return _page(
+            token, error="This form has changed since you opened it. Please read it again."
+        )
+    try:
+        answer(service().store, found, typed)
+    except InputError as error:
+        return _page(token, error=error.problem.cause, typed=typed, status=422)
+    return _page(token, note="Thank you. Your answers are saved. Keep the link to change them.")
+
+
+def _page(token: str = "", status: int = 200, **values: Any) -> tuple[str, int]:
+    found: Visit | None = visit(service().store, token) if token else None
+    return render_template(
+        "describe.html", token=token, visit=found, days=LINK_DAYS, **values
+    ), status
+
+
+def _private(response: Response) -> Response:
+    protect(response).headers.update(
+        {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
+    )
+    return response
+
+
+def _failed(error: Exception) -> Any:
+    """Flask would log the message, which may quote an answer."""
+    if not isinstance(error, HTTPException):
+        log.error("%s failed: %s", request.endpoint, type(error).__name__)
+    status = (error.code or 500) if isinstance(error, HTTPException) else 503
+    return _page(error="That did not work. Open your link again in a moment.", status=status)

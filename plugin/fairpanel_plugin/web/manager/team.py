@@ -1,0 +1,203 @@
+"""The team's roster and default settings."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from flask import g, request
+
+from fairpanel.base import InputError, ProblemError, annotator_key, counted
+from fairpanel.data import Roster, Target, doubts
+from fairpanel.io import read_roster
+from fairpanel_plugin.domain import Settings, Team, balancing, digest_of, fitted_to
+from fairpanel_plugin.operations import (
+    adopt_rosters,
+    affected,
+    change_team,
+    connections,
+    lacking_voters,
+    watch_for_projects,
+    with_defaults,
+    with_own_answers,
+)
+from fairpanel_plugin.studio import list_members
+from fairpanel_plugin.web.manager.changes import connected, uploaded
+from fairpanel_plugin.web.manager.columns import columns_of
+from fairpanel_plugin.web.manager.pages import REFUSALS, confirm, done, page, service
+from fairpanel_plugin.web.manager.roster import (
+    Matches,
+    erase,
+    first_rows,
+    sealed_roster,
+    unsealed_roster,
+)
+
+_SETTINGS = {
+    "balance": "Balanced by",
+    "target": "Target",
+    "bins": "Ranges",
+    "method": "Method",
+    "fairness": "Fairness option",
+    "score": "Annotators ranked by",
+    "top": "Shortlist",
+    "threshold": "Score for the shortlist",
+    "min_score": "Lowest score",
+    "attributes": "Audited columns",
+    "open": "No secret",
+    "reviewers": "Reviewers",
+    "excluded": "Ignored accounts",
+    "publish": "Label in Label Studio",
+    "studio_report": "Report in Label Studio",
+    "min_group": "Smallest group shown",
+    "notify": "Alerts go to",
+    "muted": "Muted alerts",
+}
+
+
+def team(error: ProblemError | str = "") -> Any:
+    store = service().store
+    stored, every = store.team(), connections(store)
+    defaults = stored.settings.model_dump(exclude_defaults=True)
+    own = {
+        each.project: ["Roster"] * (not each.follows_team)
+        + [_SETTINGS[name] for name in stored.overridden(each)]
+        for each in every
+    }
+    return page(
+        "team",
+        error=error,
+        in_team=True,
+        roster=stored.people,
+        columns=columns_of(stored.people, stored.settings),
+        rows=first_rows(stored.people),
+        lacking=lacking_voters(store),
+        defaults={_SETTINGS[name]: _shown(name, value) for name, value in defaults.items()},
+        own=[(connected(id), names) for id, names in own.items() if names],
+        followers=sum(each.follows_team for each in every),
+        adoptable=sum(bool(each.roster) and not each.follows_team for each in every),
+    )
+
+
+def preview_team_file() -> Any:
+    store = service().store
+    try:
+        return _preview(with_own_answers(store, store.team(), read_roster(uploaded())))
+    except REFUSALS as error:
+        return team(error)
+
+
+def use_team_file() -> Any:
+    new, form = unsealed_roster(), request.form
+
+    def change(old: Team) -> Team:
+        if form.get("revision") != _revision(old):
+            raise InputError("The team’s roster was changed after this preview. Upload it again.")
+        changed = old.with_roster(new)
+        settings = balancing(changed.settings, form.getlist("balance"))
+        return with_defaults(
+            changed, settings.changed(publish=form.get("publish", settings.publish))
+        )
+
+    return _change(change, "The team’s roster is in use.", asks=False)
+
+
+def share_settings(id: int) -> Any:
+    settings = connected(id).settings
+    return _change(lambda old: with_defaults(old, settings), "These are the team’s defaults now.")
+
+
+def reset_defaults() -> Any:
+    return _change(lambda old: replace(old, settings=Settings()), "The defaults are cleared.")
+
+
+def adopt() -> Any:
+    consequence = "Those projects then use the team’s roster. Nothing that they hold is lost."
+    confirm("adopt", "Join the projects’ rosters?", consequence, "Join the rosters")
+    try:
+        changed = adopt_rosters(service().store)
+    except REFUSALS as error:
+        return team(error)
+    return done("team", f"The rosters are joined, for {counted(len(changed), 'project')}.")
+
+
+def forget_member() -> Any:
+    return erase(team, "team")
+
+
+def connect_new() -> Any:
+    is_on = request.form.get("new") == "on"
+    watch_for_projects(service(), is_on=is_on)
+    return done(
+        "index", f"New projects are {'now' if is_on else 'no longer'} connected by themselves."
+    )
+
+
+def _change(change: Callable[[Team], Team], note: str, *, asks: bool = True) -> Any:
+    store = service().store
+    try:
+        if asks and (found := affected(store, change(store.team()))):
+            titles = [connected(before.project).title for before, _ in found]
+            consequence = "They follow the defaults, so their labels may be made again."
+            confirm(
+                "team",
+                f"Change {counted(len(found), 'project')}?",
+                consequence,
+                "Change them",
+                titles,
+            )
+        changed = change_team(store, change)
+    except REFUSALS as error:
+        return team(error)
+    return done(
+        "team", f"{note} {counted(len(changed), 'project')} changed with it." if changed else note
+    )
+
+
+def _preview(new: Roster) -> Any:
+    stored, members = service().store.team(), list_members(service().studio)
+    changed = stored.with_roster(new)
+    known = {*members, *map(annotator_key, members.values())}
+    listed = set(map(annotator_key, new.annotators))
+    strangers = [who for who in new.annotators if annotator_key(who) not in known]
+    missing = [at for id, at in members.items() if listed.isdisjoint([id, annotator_key(at)])]
+    losses = fitted_to(changed.people, stored.settings)[1]
+    for before, after in affected(service().store, changed):
+        lost = fitted_to(Roster.from_dict(after.roster), before.settings)[1] if after.roster else []
+        losses += [
+            f"{connected(before.project).title}: {loss}" for loss in lost if loss not in losses
+        ]
+    if answered := sum(bool(each.columns) for each in stored.invitations.values()):
+        losses.append(
+            f"What {counted(answered, 'annotator')} said of themselves overrules the file."
+        )
+    return page(
+        "preview",
+        in_team=True,
+        where={},
+        revision=_revision(stored),
+        roster=new,
+        sealed=sealed_roster(new),
+        matches=Matches(len(new) - len(strangers), strangers, sorted(missing)),
+        columns=columns_of(changed.people, changed.settings),
+        rows=first_rows(new),
+        losses=[*doubts(new), *losses],
+        balance=changed.settings.balance,
+        publish=changed.settings.publish,
+    )
+
+
+def _revision(stored: Team) -> str:
+    """Keyed, or it could be searched for the roster's values."""
+    return digest_of(g.seal + repr(stored.roster))
+
+
+def _shown(name: str, value: Any) -> str:
+    if name == "notify":  # an address may hold a password
+        return counted(len(value), "destination")
+    if name == "target":
+        return str(Target.from_dict(value))
+    if isinstance(value, dict):
+        return "; ".join(
+            f"{column} at {', '.join(f'{e:g}' for e in at)}" for column, at in value.items()
+        )
+    return "off" if value is False else ", ".join(value) if isinstance(value, tuple) else str(value)

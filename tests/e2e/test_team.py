@@ -1,0 +1,117 @@
+"""A lead with several projects, and an annotator with a phone, on a real Label Studio."""
+
+import os
+
+import pytest
+from playwright.sync_api import expect
+
+from fairpanel_plugin.demo import PluginSandbox
+from fairpanel_plugin.demo.crowd import choices
+from tests.support.service import eventually, service_of
+
+PHONE = {"width": 375, "height": 740}
+
+expect.set_options(timeout=90_000)
+
+
+@pytest.fixture(scope="module")
+def plugin(label_studio, tmp_path_factory):
+    """Its own, since a team's roster reaches every project."""
+    folder = tmp_path_factory.mktemp("team")
+    with PluginSandbox(folder, label_studio.url, label_studio.token) as sandbox:
+        yield sandbox
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def fits_a_phone(page, name):
+    """FAIRPANEL_TEST_SHOTS may name a folder for screenshots."""
+    wide = page.viewport_size
+    for size in (wide, PHONE):
+        page.set_viewport_size(size)
+        if folder := os.environ.get("FAIRPANEL_TEST_SHOTS"):
+            page.screenshot(path=f"{folder}/{name}-{size['width']}.png", full_page=True)
+    overflowing = page.evaluate(
+        """[...document.querySelectorAll("html, nav, section, .scroll")]
+        .filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.className)"""
+    )
+    page.set_viewport_size(wide)
+    assert overflowing == [], name
+
+
+def test_a_lead_runs_two_projects_from_one_roster(page, plugin, new_project, crowd, tmp_path):
+    first, second = new_project(), new_project(seed=1)
+    for project in (first, second):
+        project.add(40, votes=3)
+    ((split, voters),) = first.add(1, votes=0, text="Well, that was clever of you.").items()
+    for who, label in zip(voters, ("fine", "rude", "unsure"), strict=False):
+        crowd.submit(split, who, choices(label), lead_time=12)
+    newcomer = first.people[8]
+    first.roster()[:8].to_csv(roster := tmp_path / "team.csv", index=False)
+
+    page.goto(f"{plugin.url}/team")
+    page.get_by_label("Admin secret").fill(plugin.admin_secret)
+    press(page, "Log in")
+    page.get_by_label("Roster file").set_input_files(roster)
+    press(page, "Preview")
+    page.get_by_role("checkbox", name="gender").check()
+    press(page, "Use this roster")
+    page.go_back()  # to the preview, which a form had led to
+    expect(page.get_by_text("8 annotators on the team’s roster")).to_be_visible()
+    page.goto(plugin.url)
+    for project in (first, second):
+        page.locator(f"[name=project][value='{project.id}']").check()
+    press(page, "Connect the ticked projects")
+    eventually(lambda: page.reload() and page.get_by_text("1 voter not on the").count() == 2)
+    fits_a_phone(page, "home")
+
+    page.goto(f"{plugin.url}/team/invitations")
+    for name, text in (
+        ("Column", "gender"),
+        ("Question", "Your gender?"),
+        ("Answers", "woman, man"),
+    ):
+        page.get_by_label(name).first.fill(text)
+    press(page, "Save the questions")
+    fits_a_phone(page, "invitations")
+    press(page, "Make links")
+    link = page.get_by_label(newcomer.email).input_value()
+
+    with page.context.browser.new_context(viewport=PHONE, is_mobile=True) as phone:
+        own, addresses = phone.new_page(), []
+        own.on("request", lambda request: addresses.append(request.url.partition("#")[0]))
+        own.goto(link)
+        own.get_by_label("woman").check()
+        fits_a_phone(own, "form")
+        press(own, "I agree, save my answers")
+        expect(own.get_by_text("Your answers are saved")).to_be_visible()
+        assert link.partition("#")[2] not in " ".join([*addresses, own.url])
+    for project in (first, second):
+        eventually(lambda: project.is_right(balanced=True))  # noqa: B023
+
+    before = next(task["annotations"] for task in crowd.tasks(first.id) if task["id"] == split)
+    page.goto(f"{plugin.url}/projects/{first.id}/contested")
+    expect(page.get_by_text("Well, that was clever of you.")).to_be_visible()
+    fits_a_phone(page, "contested")
+    press(page, f"Overrule with unsure for task {split}")
+    eventually(lambda: first.shares(split) == {"fine": 0, "rude": 0, "unsure": 1})
+    assert next(t["annotations"] for t in crowd.tasks(first.id) if t["id"] == split) == before
+
+    store = service_of(plugin).store.project(first.id)
+    assert [seconds for _, seconds in store.mirror.get([split])[0].effort.values()] == [12] * 3
+    eventually(lambda: store.state.ranking.revision == store.revision())
+    paths = [f"/projects/{first.id}{rest}" for rest in ("", "/ranking", "/roster", "/settings")]
+    paths += ["/team", "/team/scorecards", f"/team/scorecards/{newcomer.id}", "/checks"]
+    for path in paths:
+        page.goto(plugin.url + path)
+        fits_a_phone(page, path.strip("/").replace(f"/{first.id}", "").replace("/", "-"))
+
+
+def test_a_new_project_is_connected_by_itself(plugin, run, new_project):
+    run("team", "--connect-new")
+    project = new_project()
+    (task,) = project.add(1, votes=3)
+    assert eventually(lambda: project.shares(task))
+    run("team", "--no-connect-new")

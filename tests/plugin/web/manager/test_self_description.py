@@ -1,0 +1,111 @@
+"""The private links with which annotators describe themselves."""
+
+import re
+import time
+from dataclasses import replace
+
+import pytest
+
+from fairpanel.data import Roster
+from fairpanel_plugin.operations import change_team
+from tests.support.forms import Manager
+from tests.support.redis_files import files_holding
+from tests.support.reports import MARKUP
+from tests.support.stub_studio import EMAILS, ROSTER
+
+QUESTIONS = {
+    "column": ["gender", "age"],
+    "text": ["Your gender?", MARKUP],
+    "choices": ["woman, man, Zyxian", ""],
+}
+SAVE = "I agree, save my answers"
+
+
+@pytest.fixture
+def tokens(connected):
+    connected.open("/team/invitations").press("Save the questions", **QUESTIONS)
+    connected.press("Make links", annotator=EMAILS[:2])
+    return re.findall(r"http://localhost/me#([\w-]+)", connected.text)
+
+
+@pytest.fixture
+def visit(app):
+    """Someone who is not logged in."""
+    return lambda token: Manager(app).open("/me").press("Open", token=token)
+
+
+def row(holder, who=0):
+    return Roster.from_dict(holder.roster).cells.loc[EMAILS[who]].to_dict()
+
+
+def test_an_answer_reaches_every_roster_with_its_consent(tokens, visit, studio, stored):
+    person, team = visit(tokens[0]), studio.service.store.team
+    assert "A colleague who studies them can work out" in person.text
+    assert "<img" not in person.page.text
+    assert "answers are saved" in person.press(SAVE, q0="woman", q1="").text
+    assert row(team()) == {"gender": "woman", "age": ""}
+    assert row(stored()) == {"gender": "woman", "age": "", "test": "63"}
+    consent = team().invitations[EMAILS[0]].consent
+    assert consent.at == pytest.approx(time.time(), abs=60)
+    assert "can work out who gave the same answer" in consent.text
+    assert "Your gender? woman / man" in consent.text
+
+
+def test_the_notice_follows_the_settings_and_consent_the_notice(tokens, visit, connected, studio):
+    person = visit(tokens[0])
+    connected.save(publish="unbalanced", open=["gender"])
+    assert "changed since you opened it" in person.press(SAVE, q0="man").text
+    assert studio.service.store.team().roster is None
+    assert "do not depend on your answers" in person.text
+    assert "even if you are the only one" in person.text
+
+
+def test_a_link_shows_nothing_of_anyone_elses(tokens, visit):
+    visit(tokens[0]).press(SAVE, q0="Zyxian", q1="47")
+    other = visit(tokens[1])
+    assert not any(text in other.text for text in (EMAILS[0], '"47"', '"27"', 'Zyxian" checked'))
+    assert other.open("/team").page.request.path == "/login"
+    assert visit(tokens[0][:-1]).page.status_code == 403
+
+
+def test_the_same_link_corrects_and_withdraws_without_a_trace(tokens, visit, studio, stored):
+    store = studio.service.store
+    store.redis.config_set("rdbcompression", "no")
+    visit(tokens[0]).press(SAVE, q0="man", q1="4711.25")
+    person = visit(tokens[0])
+    assert person.form(SAVE)[1]["q1"] == "4711.25"
+    person.press(SAVE, q1="4712.25")
+    assert files_holding(store.redis, "4711.25") == []
+    assert "erased" in person.press("Withdraw and erase").text
+    assert files_holding(store.redis, "4712.25") == files_holding(store.redis, tokens[0]) == []
+    assert EMAILS[0] not in stored().roster["annotators"]
+    assert store.team().invitations[EMAILS[0]].consent is None
+    assert "answers are saved" in person.press(SAVE, q0="woman").text
+
+
+def test_a_spreadsheet_overrules_no_answer_and_no_withdrawal(tokens, visit, connected, stored):
+    visit(tokens[0]).press(SAVE, q0="woman")
+    visit(tokens[1]).press("Withdraw and erase")
+    connected.upload(ROSTER).press("Use this roster")
+    assert (row(stored())["gender"], row(stored(), 1)["gender"]) == ("woman", "")
+
+
+def test_an_expired_link_shows_nothing_and_can_only_withdraw(tokens, visit, studio):
+    person, store = visit(tokens[0]).press(SAVE, q0="Zyxian"), studio.service.store
+    old = {who: replace(each, expires=1) for who, each in store.team().invitations.items()}
+    change_team(store, lambda team: replace(team, invitations=old))
+    assert "expired" in person.press(SAVE, q0="man").text
+    assert ("Zyxian" in person.text, row(store.team())["gender"]) == (False, "Zyxian")
+    person.press("Withdraw and erase")
+    assert len(store.team().people) == 0
+
+
+def test_a_new_link_ends_the_earlier_one(tokens, visit, connected):
+    connected.open("/team/invitations").press("Make links", annotator=EMAILS[:1])
+    assert [visit(token).page.status_code for token in tokens] == [403, 200]
+
+
+@pytest.mark.parametrize("typed", [{"q0": "=cmd()"}, {"q1": "thirty"}])
+def test_an_answer_that_was_not_offered_is_refused(tokens, visit, studio, typed):
+    assert visit(tokens[0]).press(SAVE, **typed).page.status_code == 422
+    assert studio.service.store.team().roster is None
