@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 import pytest
@@ -221,7 +221,7 @@ def test_a_prediction_converted_to_an_annotation_is_no_vote(crowd, members, full
     crowd.request("DELETE", f"/api/predictions/{created['id']}/")
     (task,) = crowd.tasks(project.id)
     assert len(task["annotations"]) == 4
-    assert read_task(project.config, Task.from_json(task)) == before
+    assert read_task(project.config, Task.from_json(task)) == replace(before, left_out=("copied",))
     assert len(read_export(json.loads(crowd.export(project.id, "JSON"))).annotators) == 3
 
 

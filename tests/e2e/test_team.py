@@ -58,6 +58,8 @@ def test_a_lead_runs_two_projects_from_one_roster(page, plugin, new_project, cro
     press(page, "Preview")
     page.get_by_role("checkbox", name="gender").check()
     press(page, "Use this roster")
+    expect(page.get_by_text("8 annotators on the team’s roster")).to_be_visible()
+    page.wait_for_load_state()
     page.go_back()  # to the preview, which a form had led to
     expect(page.get_by_text("8 annotators on the team’s roster")).to_be_visible()
     page.goto(plugin.url)

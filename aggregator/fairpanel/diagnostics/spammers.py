@@ -63,7 +63,7 @@ def _flag(regress: Callable[[Codes], _Regression], panel: Panel) -> Flags:
     if overall.covariance.sum() <= 2 * _EVIDENCE * np.sqrt(overall.noise.sum()):
         return np.zeros(len(panel.group), bool)  # nobody agrees, so there is no standard to miss
     usual = overall.covariance.sum() / overall.variance.sum()
-    error = np.sqrt(overall.noise.sum() / overall.variance.sum())
+    error = max(np.sqrt(overall.noise.sum() / overall.variance.sum()), 1e-12)
     shortfall = (usual - np.abs(overall.slope)) * np.sqrt(overall.variance) / error
     flagged: Flags = (
         (overall.votes >= _MIN_VOTES)

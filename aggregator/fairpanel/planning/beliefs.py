@@ -22,7 +22,7 @@ from fairpanel.data import Votes
 from fairpanel.panel import Panel
 
 PRIOR_VOTES = 2.0  # spread evenly over the classes, where no model has learnt better
-_TRUSTED_LEAD = 0.6
+_TRUSTED_LEAD = 0.35  # anything from 0.2 to 0.4 does about as well
 _LEAST_COVERAGE = 0.5  # or a panel of many groups could never be sure
 
 

@@ -84,10 +84,11 @@ class Crowd:
         while chunk := list(tasks[len(ids) : len(ids) + _TASKS_PER_IMPORT]):
             path = f"/api/projects/{project}/import"
             made = self.request("POST", path, chunk, return_task_ids="true")
-            if made["annotation_count"] or not any(task.get("annotations") for task in chunk):
+            given = any(task.get("annotations") or task.get("predictions") for task in chunk)
+            if made["annotation_count"] or made["prediction_count"] or not given:
                 ids += made["task_ids"]
                 continue
-            # An import that finds SQLite locked is retried by the server without its annotations.
+            # An import that finds SQLite locked is retried by the server with the bare tasks.
             for task in made["task_ids"]:
                 self.request("DELETE", f"/api/tasks/{task}/")
         return ids

@@ -89,7 +89,7 @@ def test_a_reviewers_path_overrules_all_that_the_voters_picked(studio):
 
 def test_naming_a_reviewer_finds_the_annotations_that_they_had_changed(studio):
     studio.users[10] = "reviewer@example.com"
-    studio.tasks[1]["annotations"][0]["updated_by"] = 10
+    studio.tasks[1]["annotations"][0] |= {"updated_by": 10, "updated_at": "2020-01-01T00:00:00Z"}
     studio.connect()
     studio.work()
     assert "reviewed" not in first_result(studio)["meta"]
