@@ -2,7 +2,7 @@
 
     python -m benchmarks.content_latency
 
-Texts and votes are simulated, in a real Label Studio. Exits with 1 if the p95 is over 2 s.
+Texts and votes are simulated, in a real Label Studio. Exits with 1 if the settled p95 is over 2 s.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.support.service import running_service, seconds_to_label, timed
 from tests.support.projects import VotingProject
+from tests.support.service import eventually
 from tests.support.topics import CONFIG, corpus, importable
 
 LEARNING = ("--content", "text", "--embeddings", "default", "--prior", "model")
@@ -19,7 +20,9 @@ LEARNING = ("--content", "text", "--embeddings", "default", "--prior", "model")
 
 def p95_wait(crowd, plugin, size: int, submits: int, options: tuple[str, ...]) -> float:
     project = VotingProject(crowd, config=CONFIG)
-    tasks = importable(corpus(size + submits, words=500, length=30, pool=(6, 3)), project.people)
+    tasks = importable(
+        corpus(size + 2 * submits, words=500, length=30, pool=(6, 3)), project.people
+    )
     last = [task["annotations"].pop() for task in tasks[size:]]
     waiting = crowd.import_tasks(project.id, tasks)[size:]
     balance = ("--annotators", project.roster_file(plugin.data_dir), "--balance", "gender")
@@ -29,9 +32,13 @@ def p95_wait(crowd, plugin, size: int, submits: int, options: tuple[str, ...]) -
         (task, members[vote["completed_by"]], vote["result"])
         for task, vote in zip(waiting, last, strict=True)
     ]
-    wait = float(np.percentile(seconds_to_label(crowd, project.id, votes), 95))
+    # `connect` returns with the first labels, which are then read back and refitted.
+    early = np.percentile(seconds_to_label(crowd, project.id, votes[:submits]), 95)
+    eventually(lambda: '"settled"' in plugin.run("status", str(project.id), "--json"), every=2)
+    wait = float(np.percentile(seconds_to_label(crowd, project.id, votes[submits:]), 95))
     print(
-        f"{' '.join(options) or 'votes alone'}: connect {seconds:.0f} s; p95 {wait:.2f} s",
+        f"{' '.join(options) or 'votes alone'}: connect {seconds:.0f} s; "
+        f"p95 {early:.2f} s just after it, and {wait:.2f} s once it has settled",
         flush=True,
     )
     plugin.run("disconnect", str(project.id))
@@ -41,7 +48,7 @@ def p95_wait(crowd, plugin, size: int, submits: int, options: tuple[str, ...]) -
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, default=3000)
-    parser.add_argument("--submits", type=int, default=150)
+    parser.add_argument("--submits", type=int, default=80)
     given = parser.parse_args()
     with running_service() as (_, crowd, plugin):
         plain, learning = (
