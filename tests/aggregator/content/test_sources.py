@@ -58,7 +58,7 @@ def test_an_export_gives_the_labels_of_the_same_tables_through_the_command(tmp_p
 @pytest.mark.parametrize("mark", ["link", "origin"])
 def test_votes_that_copy_a_prefilled_verdict_do_not_vouch_for_it(mark):
     rng = np.random.default_rng(1)
-    useless, votes = rng.permutation(MODEL), SIMULATED.votes
+    useless, votes = rng.permutation(MODEL.tolist()), SIMULATED.votes
     copied = votes.assign(label=votes["label"].where(rng.random(600) < 0.5, useless[votes["task"]]))
     unmarked = export(useless, copied)
     assert abs(shares(unmarked, prior="v1") - shares(unmarked)).max() > 0.1
