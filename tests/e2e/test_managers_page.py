@@ -5,18 +5,11 @@ import pytest
 from openpyxl import load_workbook
 from playwright.sync_api import expect
 
+from tests.support.browser import follow, leave_by, press
 from tests.support.projects import SETTLED, our_predictions
 from tests.support.service import eventually
 
 PATIENCE = 90_000
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).first.click()
 
 
 def download(page, control, path):
@@ -40,7 +33,7 @@ def test_a_manager_gets_from_an_upload_to_labels(page, plugin, new_project, crow
     page.goto(plugin.url)
     page.get_by_label("Admin secret").fill(plugin.admin_secret)
     press(page, "Log in")
-    page.locator(f"a[href='/projects/{project.id}/roster']").click()
+    leave_by(page, page.locator(f"a[href='/projects/{project.id}/roster']"))
 
     template = download(page, page.get_by_text("Excel workbook"), tmp_path / "roster.xlsx")
     fill_in(template, {member.email: gender for member, gender in project.genders.items()})

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from fairpanel_plugin.demo import PluginSandbox
 from fairpanel_plugin.demo.crowd import choices
+from tests.support.browser import press
 from tests.support.service import eventually, service_of
 
 PHONE = {"width": 375, "height": 740}
@@ -20,10 +21,6 @@ def plugin(label_studio, tmp_path_factory):
     folder = tmp_path_factory.mktemp("team")
     with PluginSandbox(folder, label_studio.url, label_studio.token) as sandbox:
         yield sandbox
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def fits_a_phone(page, name):
@@ -59,7 +56,6 @@ def test_a_lead_runs_two_projects_from_one_roster(page, plugin, new_project, cro
     page.get_by_role("checkbox", name="gender").check()
     press(page, "Use this roster")
     expect(page.get_by_text("8 annotators on the team’s roster")).to_be_visible()
-    page.wait_for_load_state()
     page.go_back()  # to the preview, which a form had led to
     expect(page.get_by_text("8 annotators on the team’s roster")).to_be_visible()
     page.goto(plugin.url)

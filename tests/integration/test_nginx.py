@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from fairpanel_plugin.demo import PluginSandbox
 from fairpanel_plugin.demo.processes import free_port
+from tests.support.browser import leave_by, press
 from tests.support.commands import invoke
 from tests.support.deployment import tls_proxy
 from tests.support.projects import VotingProject
@@ -52,9 +53,9 @@ def test_both_logins_and_the_labels_work_through_the_tls_proxy(
 
         page.goto(our_tls_url)
         page.get_by_label("Admin secret").fill(plugin.admin_secret)
-        page.get_by_role("button", name="Log in").click()
-        page.locator(f"a[href='/projects/{project.id}/roster']").click()
-        page.get_by_role("button", name="Connect without a roster").click()
+        press(page, "Log in")
+        leave_by(page, page.locator(f"a[href='/projects/{project.id}/roster']"))
+        press(page, "Connect without a roster")
         eventually(project.is_right, every=1)
         assert page.url.startswith(our_tls_url)
         assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
