@@ -251,10 +251,11 @@ def _renumber(codes: Codes, size: int) -> tuple[Codes, Codes]:
 
 def _codes(column: pd.Series) -> tuple[Codes, pd.Index]:
     """Codes in the values' natural order, so that the order of the input's rows leaves no trace."""
-    codes, found = pd.factorize(column)
-    if isinstance(found, pd.CategoricalIndex) and found.categories.dtype == "str":
-        values = found.categories[found.codes]  # without making Python's strings of them
+    if column.dtype == "category" and column.cat.categories.dtype == "str":
+        codes, used = _renumber(column.cat.codes.to_numpy(), len(column.cat.categories))
+        values = column.cat.categories[used]  # without making Python's strings of them
     else:
+        codes, found = pd.factorize(column)
         values = pd.Index(np.asarray(found))
     numeric = pd.api.types.is_numeric_dtype(values)
     order = values.argsort() if numeric else _natural_argsort(values)

@@ -10,6 +10,7 @@ from fairpanel_plugin.domain.alerts import (
     SyncWatch,
 )
 from fairpanel_plugin.domain.assessment import Assessment, assess, assess_project
+from fairpanel_plugin.domain.checksums import checksum
 from fairpanel_plugin.domain.consent import (
     LINK_DAYS,
     Consent,
@@ -92,9 +93,9 @@ __all__ = [
     "RankedAnnotator", "Ranking", "Record", "Reopening", "ReportsProject", "Retry", "Rules",
     "Ruling", "Scan", "Scorecard", "ServiceRemedy", "Settings", "Share", "Standing", "StoredFit",
     "SyncWatch", "Tally", "Team", "Wanted", "aliases", "assess", "assess_project", "balancing",
-    "closing_fields", "consent_text", "contests", "decide", "digest_of", "fitted_to", "following",
-    "gold_of", "gold_problems", "latest_service", "margins_of", "may_need_votes", "merged",
-    "needs_write", "notice", "own_fields", "presence_now", "quoted_answer", "ranking_of",
+    "checksum", "closing_fields", "consent_text", "contests", "decide", "digest_of", "fitted_to",
+    "following", "gold_of", "gold_problems", "latest_service", "margins_of", "may_need_votes",
+    "merged", "needs_write", "notice", "own_fields", "presence_now", "quoted_answer", "ranking_of",
     "read_mark", "read_record", "reopening_fields", "settings_of", "task_labels", "team_now",
     "text_digest", "title_of", "values_of", "wanted_labels", "with_features", "with_margins",
     "with_person", "with_roster_of", "with_targets_ranges", "without_empty_groups",

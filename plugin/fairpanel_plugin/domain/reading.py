@@ -1,7 +1,6 @@
 """A task, as Label Studio's API gives it, reduced to a record."""
 
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -16,6 +15,7 @@ from fairpanel.studio_formats import (
     read_task,
     timestamp,
 )
+from fairpanel_plugin.domain.checksums import checksum
 from fairpanel_plugin.domain.content import read_content
 from fairpanel_plugin.domain.records import Effort, Published, Record
 from fairpanel_plugin.domain.reopening import read_mark
@@ -89,10 +89,9 @@ def summarise(view: ProjectView, options: TaskOptions, prediction: Prediction) -
         # A refit may move regions past each other. With no region, the score is all there is.
         marks = sorted(f"{_place(e)} {mark}" for e, mark in zip(result, marks, strict=True))
         numbers += [] if prediction.score is None else [("score", prediction.score)]
-    shape = [name for name, _ in numbers], marks
     return Published(
         prediction.id or None,
-        f"{settings_of(result)}{zlib.crc32(ascii(shape).encode()):x}",
+        settings_of(result) + checksum([name for name, _ in numbers], marks),
         read_answers(view.config, options, result),
         [round(share, 4) for _, share in numbers],
     )

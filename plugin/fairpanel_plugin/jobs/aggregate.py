@@ -98,11 +98,11 @@ def _refit(job: Job, totals: Totals, *, settle: bool) -> None:
     del records
     last = job.fit(outdated_too=True)
     # A settled label must match the file command's, and a warm start may end on another optimum.
-    start = last.fit if last and not settle else None
-    panel, fitted = view.pipeline.fit(table, start)
+    warm = None if settle else last
+    panel, fitted = view.pipeline.fit(table, warm.fit if warm else None)
     plain = None
     if view.published is not view.pipeline:
-        plain = view.published.fit(table, last.unbalanced if last and not settle else None)[1]
+        plain = view.published.fit(table, warm.unbalanced if warm else None)[1]
     fit = StoredFit(secrets.token_hex(4), fitted, plain)
     about = FitInfo(
         id=fit.id,
@@ -166,8 +166,7 @@ def _bulk_pays_from(job: Job) -> float:
 def _follow_up(job: Job) -> None:
     """Hand on to the jobs that build on the labels, when there is something new for them."""
     totals, about, last = job.mirror.totals(), job.state.fit_info, job.state.followed_up
-    members = job.store.service.members_revision if job.settings.next_tabs else ""
-    now = FollowUp(about.id if about else None, job.connection.revision + members, totals.edits)
+    now = FollowUp(about.id if about else None, job.follow_up_revision(), totals.edits)
     if now == last:
         return
     if last is None or now.revision != last.revision:

@@ -5,20 +5,15 @@ each project is asked for those too, on every third sweep. The rest of a sync wa
 """
 
 import time
-import zlib
 
-from fairpanel_plugin.domain import SWEEP_SECONDS
+from fairpanel_plugin.domain import SWEEP_SECONDS, checksum
 from fairpanel_plugin.jobs.context import Job
-from fairpanel_plugin.studio import ProjectInfo, StudioError, list_members, list_projects, read_page
+from fairpanel_plugin.studio import StudioError, list_members, list_projects, read_page
 
 _FEW_PROJECTS = 3
 _QUIET_SECONDS = 30
 _EDITS_SECONDS = 2.5 * SWEEP_SECONDS
 _SECONDS_PER_PROJECT = 20  # between two full syncs of one, so that all together cost the same
-
-
-def looks(info: ProjectInfo) -> str:
-    return f"{zlib.crc32(ascii(info).encode()):x}"
 
 
 def nothing_is_new(job: Job) -> bool:
@@ -28,6 +23,7 @@ def nothing_is_new(job: Job) -> bool:
     if len(projects) <= _FEW_PROJECTS or not 0 < time.time() - state.checked_at < rest:
         return False
     try:
+        _look_for_members(job)
         if _has_work(job):
             return False
         return _listing(job, projects).get(str(job.id)) == state.looks and not _was_edited(job)
@@ -42,30 +38,25 @@ def _has_work(job: Job) -> bool:
         job.mirror.totals().quiet_for < _QUIET_SECONDS
         or (state.webhook_at or 0) > state.checked_at
         or not (job.is_read() and job.is_synced() and fit and fit.version == job.fit_version())
-        or (
-            state.followed_up and not state.followed_up.revision.startswith(job.connection.revision)
-        )
+        or (state.followed_up and state.followed_up.revision != job.follow_up_revision())
         or state.scan
         or is_failing
         or job.mirror.hints
         or job.mirror.backlog
         or job.awaits_decision()
-        or _member_joined(job)
     )
 
 
-def _member_joined(job: Job) -> bool:
+def _look_for_members(job: Job) -> None:
     """One project looks for all."""
     if job.awaits_members() and job.store.take_turn("members", 2 * SWEEP_SECONDS):
         job.store.add_members(list_members(job.studio))
-    last, members = job.state.followed_up, job.store.service.members_revision
-    return bool(job.settings.next_tabs and last and not last.revision.endswith(members))
 
 
 def _listing(job: Job, projects: list[int]) -> dict[str, str]:
     if (known := job.store.listing()) is None or job.store.take_turn("listing", SWEEP_SECONDS - 2):
         found = list_projects(job.studio, ids=",".join(map(str, projects)))
-        known = {str(info.id): looks(info) for info in found}
+        known = {str(info.id): checksum(info) for info in found}
         job.store.save_listing(known, 2 * SWEEP_SECONDS)
     return known
 

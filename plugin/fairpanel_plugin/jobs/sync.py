@@ -10,9 +10,9 @@ from dataclasses import replace
 from datetime import timedelta
 
 from fairpanel.studio_formats import Task
-from fairpanel_plugin.domain import SWEEP_SECONDS, JobName, Record, Scan
+from fairpanel_plugin.domain import SWEEP_SECONDS, JobName, Record, Scan, checksum
 from fairpanel_plugin.jobs.context import Job
-from fairpanel_plugin.jobs.glance import looks, nothing_is_new
+from fairpanel_plugin.jobs.glance import nothing_is_new
 from fairpanel_plugin.jobs.webhook import keep_webhook_on
 from fairpanel_plugin.service import resync
 from fairpanel_plugin.store import Totals
@@ -60,7 +60,7 @@ def sync(job: Job) -> float | None:
         job.request(JobName.LABEL)
     with job.state.together() as state:
         state.synced_at, state.synced_from = time.time(), scan.stamp
-        state.checked_at, state.looks = began, looks(info)
+        state.checked_at, state.looks = began, checksum(info)
     job.request(JobName.REPORT, _REPORT_CHECK_SECONDS)
     keep_webhook_on(job)
     return None if job.is_synced() else 0

@@ -1,7 +1,6 @@
 """A connected project, read from the store. What is slow to build is kept until it changes."""
 
 import time
-import zlib
 from collections.abc import Callable
 from dataclasses import astuple
 from typing import Any, TypeVar
@@ -17,6 +16,7 @@ from fairpanel_plugin.domain import (
     Rules,
     ServiceRemedy,
     StoredFit,
+    checksum,
 )
 from fairpanel_plugin.store import Store
 
@@ -56,7 +56,7 @@ class Project:
         members, rulings = self.store.service.members_revision, self.durable.rulings_revision
         return self._cached(
             "view",
-            f"{self.connection.revision} {members} {rulings} {_digest(config)}",
+            f"{self.connection.revision} {members} {rulings} {checksum(config)}",
             lambda: ProjectView(
                 self.connection, config, self.store.members(), self.durable.rulings
             ),
@@ -98,7 +98,12 @@ class Project:
         about, members = self.state.fit_info, self.store.service.members_revision
         fit, changes = about and about.id, self.mirror.changes()
         ruled = self.durable.rulings_revision
-        return _digest(self.connection.revision + ruled, members, fit, changes, self.rules())
+        return checksum(self.connection.revision + ruled, members, fit, changes, self.rules())
+
+    def follow_up_revision(self) -> str:
+        """Changes when the jobs that build on the labels have other settings or people."""
+        members = self.store.service.members_revision if self.settings.next_tabs else ""
+        return self.connection.revision + members
 
     def last_reopening(self) -> Reopening | None:
         """None until the project has been judged under today's settings."""
@@ -115,7 +120,7 @@ class Project:
         """Changes when a fit stops being usable."""
         settings = self.settings
         roster = self._cached(
-            "roster", self.connection.revision, lambda: _digest(self.connection.roster)
+            "roster", self.connection.revision, lambda: checksum(self.connection.roster)
         )
         return f"{settings.fingerprint} {roster} {self._read_with()}"
 
@@ -130,7 +135,7 @@ class Project:
         chosen = [sorted(self.settings.controls)] if self.settings.controls else []
         learnt = [astuple(self.settings.learnt_from)] if self.settings.learnt_from else []
         learnt += [("sides", self.settings.sides)] if self.settings.sides else []
-        return _digest(self.config or "", self.settings.gold_column, *reviewers, *chosen, *learnt)
+        return checksum(self.config or "", self.settings.gold_column, *reviewers, *chosen, *learnt)
 
     def _load_fit(self) -> StoredFit | None:
         if (stored := self.state.fit) is None:
@@ -160,10 +165,6 @@ def resync(store: Store, project: int, *, in_full: bool = False) -> None:
 def drop_cached() -> None:
     """Let go of rosters and fits held in this process."""
     _built.clear()
-
-
-def _digest(*values: Any) -> str:
-    return f"{zlib.crc32(ascii(values).encode()):x}"
 
 
 def _refuse(project: int) -> Connection:

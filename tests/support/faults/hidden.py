@@ -7,7 +7,7 @@ from contextlib import closing
 from fairpanel_plugin.demo.crowd import choices
 from fairpanel_plugin.operations import begin_disconnecting
 from tests.support.faults.proxy import Reply
-from tests.support.faults.strikes import RQ_WORKER, bite, for_some_votes, kill
+from tests.support.faults.strikes import RQ_WORKER, at_next_write, bite, for_some_votes, kill
 from tests.support.projects import LABELS, our_predictions
 from tests.support.service import eventually
 
@@ -89,13 +89,8 @@ def kill_workers_in_mid_removal(rig):
         leaving = rig.store.project(rig.project.id).durable.leaving
         return "delete_tasks" in call.path and leaving and leaving.erased
 
-    def write_then_kill(call):
-        reply = call.forward()
-        kill(rig, RQ_WORKER)
-        return reply
-
-    rig.await_labels()
-    bite(rig.api, write_then_kill, 1, is_removal, begin)
+    rig.stop_reopening_and_await_labels()
+    at_next_write(rig, lambda: kill(rig, RQ_WORKER), is_removal, begin)
     assert rig.status().state == "disconnecting"
     assert rig.store.project(rig.project.id).connection().roster is None
     eventually(lambda: rig.store.projects() == [])

@@ -19,8 +19,13 @@ def kill_workers_in_mid_write(rig):
 
 def kill_workers_in_mid_bulk_write(rig):
     """Between the bulk delete and the import, when the tasks hold no label at all."""
-    rig.await_labels()
-    at_next_write(rig, lambda: kill(rig, RQ_WORKER), "delete_tasks", rig.change_every_label)
+    rig.stop_reopening_and_await_labels()
+    at_next_write(
+        rig,
+        lambda: kill(rig, RQ_WORKER),
+        lambda c: "delete_tasks" in c.path,
+        rig.change_every_label,
+    )
 
 
 def kill_a_whole_worker_command(rig):

@@ -3,7 +3,7 @@
 import json
 
 from fairpanel_plugin.demo.crowd import choices
-from tests.support.faults.strikes import RQ_WORKER, bite, kill
+from tests.support.faults.strikes import RQ_WORKER, at_next_write, bite, kill
 from tests.support.reopening import reopened
 from tests.support.service import eventually
 
@@ -12,13 +12,7 @@ _SPLIT = ("fine", "rude", "unsure")
 
 def kill_workers_in_mid_reopening(rig):
     """Label Studio has reopened the task, and the worker does not know it yet."""
-
-    def write_then_kill(call):
-        reply = call.forward()
-        kill(rig, RQ_WORKER)
-        return reply
-
-    bite(rig.api, write_then_kill, 1, _reopens, lambda: _split_task(rig))
+    at_next_write(rig, lambda: kill(rig, RQ_WORKER), _reopens, lambda: _split_task(rig))
 
 
 def submit_during_a_reopening(rig):

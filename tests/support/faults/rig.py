@@ -82,7 +82,7 @@ class Rig:
         self.run("connect", self.project.id, *options, "--overlap", 3, "--no-wait", "-y", *more)
         self._connection = self._stored()
 
-    def await_labels(self):
+    def stop_reopening_and_await_labels(self):
         """Enough of them for a bulk write. Reopened tasks have none."""
         self.connect("--max-overlap", "")
         with self.voter.turn:

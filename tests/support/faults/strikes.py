@@ -27,7 +27,7 @@ def bite(proxy, behaviour, times=BITES, only=lambda call: True, provoke=lambda: 
         eventually(lambda: len(over) == times, every=0.05)
 
 
-def at_next_write(rig, strike, path="", provoke=lambda: None):
+def at_next_write(rig, strike, which=lambda call: call.writes_labels, provoke=lambda: None):
     """Strike when Label Studio has made the write and the worker does not know it yet."""
 
     def write_then_strike(call):
@@ -35,7 +35,7 @@ def at_next_write(rig, strike, path="", provoke=lambda: None):
         strike()
         return reply
 
-    bite(rig.api, write_then_strike, 1, lambda c: c.writes_labels and path in c.path, provoke)
+    bite(rig.api, write_then_strike, 1, which, provoke)
 
 
 def for_some_votes(rig):

@@ -21,6 +21,11 @@ class Brush(Masks):
 
     wands: tuple[str, ...] = ()  # by name
 
+    @property
+    def needs_single_write(self) -> bool:
+        """The import takes a wand's `Labels` result for a span with no start."""
+        return bool(self.labels and self.tag.lower() == _WAND) or super().needs_single_write
+
     def configured(self, element: Element, config: Element) -> Self | None:
         beside = (each for each in config.iter() if each.get("toname") == self.to_name)
         tools = {each.get("name", ""): each.tag.lower() for each in beside}

@@ -119,8 +119,6 @@ class RegionResults(Structured, Geometry):
 
     @property
     def needs_single_write(self) -> bool:
-        if self.labels and self.tag.lower() == "magicwand":
-            return True  # the import takes its `Labels` result for a span with no start
         lists = [self.labels, *(each.kind for each in self.fields)]
         return any(each.needs_single_write for each in lists if each)
 

@@ -140,7 +140,7 @@ def _careless(failing: Json, places: Places) -> Verdict:
     return Verdict(
         "act",
         f"{counted(people, 'annotator')} {does}.",
-        f"See who it is {places.people}. Talk to them, or set their votes aside.",
+        f"Look them up {places.people}. Talk to them, or set their votes aside.",
     )
 
 
