@@ -34,6 +34,11 @@ class FitInfo:
     checked: bool  # every label has been compared with it
     warnings: list[str]
     revision: int = 0  # of the models that made it
+    provisional: bool = False  # made while many tasks' texts were yet to be encoded
+
+    @property
+    def is_complete(self) -> bool:
+        return self.checked and not self.provisional
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from fairpanel_plugin.domain import (
     JobName,
     Record,
     StoredFit,
+    Wanted,
     needs_write,
     wanted_labels,
     with_features,
@@ -52,7 +53,7 @@ def aggregate(job: Job) -> float | None:
     about = job.state.fit_info
     if about is None or job.fit() is None:
         _refit(job, totals, settle=True)
-    elif _is_due(about, totals):
+    elif _is_due(about, totals) or (about.provisional and not job.features.wanted):
         _refit(job, totals, settle=_until_quiet(about, totals) <= 0)
     fit = job.fit()
     if job.awaits_decision():
@@ -115,6 +116,7 @@ def _refit(job: Job, totals: Totals, *, settle: bool) -> None:
         checked=False,
         warnings=[*table.warnings, *panel.warnings],
         revision=REVISION,
+        provisional=len(job.features.wanted) > GROWTH * totals.tasks,
     )
     job.renew_lease()
     with job.state.together() as state:
@@ -148,14 +150,22 @@ def _work_off_backlog(job: Job, fit: StoredFit) -> bool:
     records, wanted = stale(job, fit, sorted(waiting))
     done = waiting.keys() - {record.task for record in records}
     bulk = [record for record in records if not record.published]
-    bulk += [r for r in records if r.published and not r.foreign_predictions][:_MOST_REPLACED]
+    replaced = [r for r in records if r.published and not r.foreign_predictions]
+    if job.people_are_voting():  # a bulk write would hold up their Submits for seconds
+        replaced = [r for r in replaced if not _has_only_drifted(r, wanted.get(r.task))]
+    bulk += replaced[:_MOST_REPLACED]
     written = []
     if len(bulk) > _bulk_pays_from(job) and can_write_in_bulk(job):
         written = write_in_bulk(job, fit, bulk, wanted)
     if not written and job.is_read():
+        records.sort(key=lambda record: bool(record.published))  # those with no label first
         written = write_singly(job, fit, [record.task for record in records])
     job.mirror.backlog.done({task: waiting[task] for task in [*done, *written]})
     return bool(done or written)
+
+
+def _has_only_drifted(record: Record, wanted: Wanted | None) -> bool:
+    return wanted is not None and record.published[0].fingerprint == wanted.summary.fingerprint
 
 
 def _bulk_pays_from(job: Job) -> float:

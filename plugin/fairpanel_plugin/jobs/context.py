@@ -13,6 +13,7 @@ from fairpanel_plugin.studio import Studio, list_members, read_tasks
 
 # Long work is done in turns, so that one huge project never starves the others.
 TURN_SECONDS = 5
+VOTING_SECONDS = 30  # after a webhook, another vote is expected
 
 
 class WritesHeldError(Exception):
@@ -44,6 +45,9 @@ class Job(Project):
     @property
     def turn_is_over(self) -> bool:
         return time.monotonic() - self._started > TURN_SECONDS
+
+    def people_are_voting(self) -> bool:
+        return time.time() - (self.state.webhook_at or 0) < VOTING_SECONDS
 
     def renew_lease(self) -> None:
         """Raises unless the job is still ours to do."""

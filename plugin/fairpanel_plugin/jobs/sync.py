@@ -32,6 +32,7 @@ FULL_READ_SECONDS = 3600
 
 _WATERMARK_OVERLAP = timedelta(seconds=10)  # for changes that were committed late
 _REPORT_CHECK_SECONDS = 30  # someone may have deleted it
+_LONGEST_REST = 1
 _SPOT_CHECKS = 5
 _COUNTS = ("tasks", "annotations", "predictions")
 
@@ -121,7 +122,12 @@ def _full_read_interval(info: ProjectInfo) -> float:
 def _advance(job: Job, scan: Scan) -> bool:
     """Read until the turn is over. Returns whether the scan is complete."""
     while not scan.listed:
-        job.state.scan = scan = _read_page(job, scan)
+        # A full page holds up Submits for seconds, which is worth it only while labels wait.
+        is_gentle, began = job.is_read() and job.people_are_voting(), time.monotonic()
+        size = min(scan.page_size, _gentle_page(job)) if is_gentle else scan.page_size
+        job.state.scan = scan = _read_page(job, scan, size)
+        if is_gentle and not scan.listed:
+            time.sleep(min(time.monotonic() - began, _LONGEST_REST))
         if job.turn_is_over and not scan.listed:
             return False
     if not (scan.since or _confirm_deletions(job, scan.stamp)):
@@ -134,14 +140,17 @@ def _advance(job: Job, scan: Scan) -> bool:
     return True
 
 
-def _read_page(job: Job, scan: Scan) -> Scan:
+def _gentle_page(job: Job) -> int:
+    """Label Studio counts the whole project for every page."""
+    return max(100, job.state.studio_tasks // 100)
+
+
+def _read_page(job: Job, scan: Scan, size: int) -> Scan:
     stamp = job.mirror.stamp()
     try:
-        page = read_page(
-            job.studio, job.id, after=scan.after, changed_since=scan.since, size=scan.page_size
-        )
+        page = read_page(job.studio, job.id, after=scan.after, changed_since=scan.since, size=size)
     except TimedOutError:  # perhaps the tasks are very large
-        job.state.scan = replace(scan, page_size=max(scan.page_size // 4, 10))
+        job.state.scan = replace(scan, page_size=max(size // 4, 10))
         raise
     _notice_imports(job, page.tasks)
     job.remember(stamp, page.tasks, then_check=True)

@@ -131,7 +131,7 @@ def _state(
         return "reading"
     if service.paused:
         return "paused"
-    if not fit or fit.version != project.fit_version() or not fit.checked or waiting:
+    if not fit or fit.version != project.fit_version() or not fit.is_complete or waiting:
         return "held" if service.import_hold.left(time.time()) else "labelling"
     if time.time() - max(state.seen_at, state.synced_at or 0) > _STALE_SECONDS:
         return "stale"

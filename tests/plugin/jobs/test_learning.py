@@ -106,3 +106,22 @@ def test_labels_do_not_wait_for_all_the_features_and_are_mended_after(studio, mo
     studio.delete(list(studio.tasks)[-1])
     studio.work(["aggregate"])
     assert (status(studio).state, wrong(studio, content="text")) == ("settled", {})
+
+
+def test_a_busy_project_is_not_current_until_it_is_fitted_with_its_texts(studio, monkeypatch):
+    monkeypatch.setattr(aggregate, "QUIET_SECONDS", 3600)
+    studio.connect(content=["text"])
+    studio.work(["sync"])
+    monkeypatch.setattr(features, "IDS_PER_READ", 10)
+    with monkeypatch.context() as patch:
+        patch.setattr(context, "TURN_SECONDS", 0)
+        run_job(studio.service, "aggregate", PROJECT)
+    store, refit, before_refit = studio.service.store.project(PROJECT), aggregate._refit, []
+
+    def watched(*arguments, **options):
+        before_refit.append((len(store.features.wanted), status(studio).state))
+        refit(*arguments, **options)
+
+    monkeypatch.setattr(aggregate, "_refit", watched)
+    studio.work(["aggregate"])
+    assert (before_refit, status(studio).state) == ([(0, "labelling")], "current")
