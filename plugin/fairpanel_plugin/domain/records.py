@@ -15,7 +15,7 @@ class Effort(NamedTuple):
     kept_prefill: bool | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Published:
     """One of our predictions, reduced to what tells whether it is still right."""
 
@@ -25,7 +25,7 @@ class Published:
     numbers: list[float]  # every probability, in a fixed order
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Record:
     task: int
     finished: bool

@@ -2,8 +2,9 @@
 
 import json
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, fields, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cache
 from typing import Any
 
 from redis import Redis
@@ -206,12 +207,10 @@ class Mirror:
 
     def get(self, tasks: Sequence[int]) -> list[Record]:
         values = self._redis.hmget(self._keys.tasks, tasks) if tasks else []
-        return [_unpack(task, value) for task, value in zip(tasks, values, strict=True) if value]
+        return _unpack_all((t, value) for t, value in zip(tasks, values, strict=True) if value)
 
     def all(self) -> list[Record]:
-        # A scan may give a task twice.
-        records = {task: _unpack(task, value) for task, value in self._scan()}
-        return [records[task] for task in sorted(records)]
+        return _unpack_all(sorted(dict(self._scan()).items()))  # a scan may give a task twice
 
     def unread_since(self, stamp: int) -> list[int]:
         return sorted({task for task, value in self._scan() if int(value.split()[0]) < stamp})
@@ -266,11 +265,18 @@ def _pack(record: Record) -> str:
         record.votes,
         record.dropped,
     )
-    body = dumps([record.overlap, questions, answers, list(map(astuple, record.published)), rare])
+    ours = [(each.id, each.fingerprint, each.labels, each.numbers) for each in record.published]
+    body = dumps([record.overlap, questions, answers, ours, rare])
     return f"{zlib.crc32(votes.encode()):x} {' '.join(map(str, counts))}|{body}"
 
 
-def _unpack(task: int, value: bytes) -> Record:
+def _unpack_all(rows: Iterable[tuple[int, bytes]]) -> list[Record]:
+    """Equal answers to a single question share one dict, or they would take most of the memory."""
+    shared = cache(lambda question, label: {question: label})
+    return [_unpack(task, value, shared) for task, value in rows]
+
+
+def _unpack(task: int, value: bytes, shared: Callable[[str, str], dict[str, Any]]) -> Record:
     head, _, body = value.partition(b"|")
     _, _, annotations, predictions, finished, _, _, dropped = head.split()
     overlap, questions, answers, ours, rare = json.loads(body)
@@ -279,7 +285,9 @@ def _unpack(task: int, value: bytes) -> Record:
         finished == b"1",
         overlap,
         {
-            who: {q: label for q, label in zip(questions, given, strict=True) if label is not None}
+            who: shared(questions[0], given[0])
+            if len(given) == 1 and isinstance(given[0], str)
+            else {q: label for q, label in zip(questions, given, strict=True) if label is not None}
             for who, given in answers.items()
         },
         [Published(*published) for published in ours],
