@@ -4,13 +4,15 @@ RUN := PATH="$(BIN):$$PATH"
 SETUP := bash deploy/setup.sh
 # A file's tests share servers, so each file stays in one process.
 PARALLEL := -n 2 --dist loadfile
+# These play whole projects through, on a real or a fake Label Studio.
+SLOW := e2e plugin/jobs plugin/operations plugin/web/manager plugin/report/test_histories.py
 
 .PHONY: help setup demo test quick integration lowest lint
 
 help:
 	@echo "make demo         Label Studio and fairpanel on loopback, with simulated votes"
 	@echo "make test         the tests, those on a real Label Studio and browser included"
-	@echo "make quick        the same, without those in tests/e2e"
+	@echo "make quick        the same, without those that play whole projects through"
 	@echo "make integration  slow tests of deployments: nginx, TLS, Valkey, PostgreSQL, Compose"
 	@echo "make lowest       tests on the oldest libraries that pyproject.toml allows"
 	@echo "make lint         ruff, mypy and import-linter"
@@ -29,7 +31,7 @@ test:
 
 quick:
 	@$(SETUP) python redis
-	@$(RUN) "$(BIN)/pytest" $(PARALLEL) --ignore=tests/e2e $(ARGS)
+	@$(RUN) "$(BIN)/pytest" $(PARALLEL) $(SLOW:%=--ignore=tests/%) $(ARGS)
 
 integration:
 	@$(SETUP) python redis label-studio browser servers
