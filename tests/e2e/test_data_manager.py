@@ -2,13 +2,16 @@
 
 import io
 import json
+from functools import partial
 
 import pandas as pd
 import pytest
 
+from fairpanel import InputError
 from fairpanel_plugin.demo.crowd import annotation, choices
-from fairpanel_plugin.opt_ins import columns
-from fairpanel_plugin.studio import get_project, updates
+from fairpanel_plugin.domain import Settings
+from fairpanel_plugin.opt_ins import columns, show_confidence
+from fairpanel_plugin.studio import Studio, get_project, updates
 from fairpanel_plugin.studio.views import list_columns
 from tests.support.data_manager import listed, open_tab, tabs
 from tests.support.service import eventually, service_of
@@ -103,6 +106,28 @@ def test_a_model_that_takes_the_column_later_keeps_it(new_project, run, studio):
     eventually(lambda: "for the model 'theirs'" in " ".join(run("status").split()), every=1)
     assert "Contested" not in tabs(project)
     run("disconnect", project.id)
+    assert settings_of(studio, project)[0] == "theirs"
+
+
+def test_a_model_that_takes_the_column_between_two_reads_keeps_it(
+    new_project, studio, store, monkeypatch
+):
+    project, taken = new_project(), []
+    task = project.add_voted("fine", "fine", "rude")
+    ours = {"task": task, "model_version": "fairpanel", "result": choices("fine")}
+    project.crowd.request("POST", "/api/predictions/", ours)
+    show = partial(show_confidence, studio, project.id, store.project(1).durable, Settings())
+    show()
+
+    def take_after_a_read(*arguments, **options):
+        answer = Studio.request(studio, *arguments, **options)
+        if not taken:
+            taken.append(use_another_model(project, task))
+        return answer
+
+    monkeypatch.setattr(studio, "request", take_after_a_read)
+    with pytest.raises(InputError, match="for the model 'theirs'"):
+        show()
     assert settings_of(studio, project)[0] == "theirs"
 
 

@@ -97,6 +97,8 @@ def _fault(task, wanted, tolerance, only_chosen):
         return f"{len(ours)} predictions"
     (entry,), (best, wanted) = ours[0]["result"], wanted
     shares = entry["meta"]["probabilities"]
+    if lacking := wanted.keys() - shares.keys():
+        return f"no probability for {sorted(lacking)}"
     gap = max(abs(shares[label] - share) for label, share in wanted.items())
     if gap > tolerance:
         return f"a probability off by {gap:.4f}"

@@ -251,8 +251,9 @@ def _renumber(codes: Codes, size: int) -> tuple[Codes, Codes]:
 
 def _codes(column: pd.Series) -> tuple[Codes, pd.Index]:
     """Codes in the values' natural order, so that the order of the input's rows leaves no trace."""
+    codes: NDArray[np.integer]
     if column.dtype == "category" and column.cat.categories.dtype == "str":
-        codes, used = _renumber(column.cat.codes.to_numpy(), len(column.cat.categories))
+        codes, used = _renumber(np.asarray(column.cat.codes), len(column.cat.categories))
         values = column.cat.categories[used]  # without making Python's strings of them
     else:
         codes, found = pd.factorize(column)

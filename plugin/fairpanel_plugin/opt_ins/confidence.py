@@ -1,11 +1,13 @@
 """The sortable confidence column, which is Label Studio's own "Prediction score"."""
 
+from functools import partial
+
 from fairpanel.base import InputError
 from fairpanel.studio_formats import MODEL_VERSION
 from fairpanel_plugin.domain import Settings
 from fairpanel_plugin.opt_ins.settings import change_settings, restore_settings
 from fairpanel_plugin.store import DurableState
-from fairpanel_plugin.studio import ProjectInfo, Studio, get_project
+from fairpanel_plugin.studio import ProjectInfo, Studio
 
 
 def check_confidence_column(info: ProjectInfo, settings: Settings) -> None:
@@ -22,9 +24,9 @@ def show_confidence(
     studio: Studio, project: int, durable: DurableState, settings: Settings
 ) -> None:
     """Pre-filling goes off first, or our labels would appear in annotators' forms."""
-    check_confidence_column(get_project(studio, project), settings)
+    check = partial(check_confidence_column, settings=settings)
     change_settings(
-        studio, project, durable, show_collab_predictions=False, model_version=MODEL_VERSION
+        studio, project, durable, check, show_collab_predictions=False, model_version=MODEL_VERSION
     )
 
 

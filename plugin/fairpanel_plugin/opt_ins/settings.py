@@ -1,11 +1,11 @@
 """Changing a project's settings so that they can be put back."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from fairpanel_plugin.domain import ChangedSetting
 from fairpanel_plugin.store import DurableState
-from fairpanel_plugin.studio import Studio, get_project, update_project
+from fairpanel_plugin.studio import ProjectInfo, Studio, get_project, update_project
 
 # Label Studio's name -> ours, in the order in which they can be restored.
 _FIELDS = {
@@ -15,11 +15,20 @@ _FIELDS = {
 }
 
 
-def change_settings(studio: Studio, project: int, durable: DurableState, **values: Any) -> None:
-    """One call for each, in order, since turning pre-filling off clears the model version."""
+def change_settings(
+    studio: Studio,
+    project: int,
+    durable: DurableState,
+    check: Callable[[ProjectInfo], None] = lambda info: None,
+    **values: Any,
+) -> None:
+    """One call for each, in order, since turning pre-filling off clears the model version.
+
+    `check` may refuse, and sees the very read that each change rests on.
+    """
     for name, value in values.items():
-        now = getattr(get_project(studio, project), _FIELDS[name])
-        if now != value:
+        check(info := get_project(studio, project))
+        if (now := getattr(info, _FIELDS[name])) != value:
             changed = durable.changed
             changed[name] = ChangedSetting(changed[name].was if name in changed else now, value)
             durable.changed = changed  # first, in case the reply is lost
