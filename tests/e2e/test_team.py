@@ -99,7 +99,7 @@ def test_a_lead_runs_two_projects_from_one_roster(page, plugin, new_project, cro
 
     store = service_of(plugin).store.project(first.id)
     assert [seconds for _, seconds in store.mirror.get([split])[0].effort.values()] == [12] * 3
-    eventually(lambda: store.state.ranking.revision == store.revision())
+    eventually(lambda: (made := store.state.ranking) and made.revision == store.revision())
     paths = [f"/projects/{first.id}{rest}" for rest in ("", "/ranking", "/roster", "/settings")]
     paths += ["/team", "/team/scorecards", f"/team/scorecards/{newcomer.id}", "/checks"]
     for path in paths:
