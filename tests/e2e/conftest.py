@@ -33,7 +33,9 @@ def label_studio(tmp_path_factory):
         given = json.loads(Path(named).read_text())
         yield RunningStudio(given["url"], given["token"], given["email"], given["password"])
         return
-    with LabelStudioSandbox(tmp_path_factory.mktemp("label-studio")) as sandbox:
+    folder = tmp_path_factory.mktemp("label-studio")
+    # Or SQLite would fail the tests' own calls at random. The fault rig's server is as shipped.
+    with LabelStudioSandbox(folder, writes_queue=True) as sandbox:
         yield RunningStudio(sandbox.url, sandbox.token, sandbox.email, sandbox.password)
 
 

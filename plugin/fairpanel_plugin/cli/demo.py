@@ -92,7 +92,7 @@ def _studies(
 
 def _start(running: ExitStack) -> tuple[LabelStudioSandbox, PluginSandbox]:
     folder = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="fairpanel-demo-")))
-    studio = LabelStudioSandbox(folder / "label-studio")
+    studio = LabelStudioSandbox(folder / "label-studio", writes_queue=True)
     plugin = PluginSandbox(folder / "fairpanel", studio.url, studio.token)
     servers = ("redis-server", "valkey-server")
     if not any(shutil.which(name, path=plugin.environment["PATH"]) for name in servers):

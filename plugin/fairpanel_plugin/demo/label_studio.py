@@ -55,25 +55,39 @@ def without_tips(respond):
     return middleware
 """
 
+# As shipped, a transaction on SQLite fails at once if another begins to write before it does.
+_WRITES_QUEUE = """
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 60}
+"""
+
 
 class LabelStudioSandbox(Sandbox):
     """Its token and login stay the same across restarts.
 
     `environment` adds to or overrides the server's variables, such as `DJANGO_DB` and `POSTGRE_*`
     or `SSRF_PROTECTION_ENABLED`. `data_dir` must not hold the database of an earlier sandbox.
+    With `writes_queue`, writes that collide wait for each other, as they would on PostgreSQL.
     """
 
     email = "manager@example.com"
 
-    def __init__(self, data_dir: Path, *, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        data_dir: Path,
+        *,
+        environment: Mapping[str, str] | None = None,
+        writes_queue: bool = False,
+    ) -> None:
         super().__init__(data_dir.absolute(), "label-studio.log")
         self.executable = find_label_studio()
         self.token = secrets.token_hex(20)
         self.password = secrets.token_hex(6)
         self.overrides = dict(environment or {})
+        self._settings = _SETTINGS + _WRITES_QUEUE * writes_queue
 
     def _launch(self) -> None:
-        (self.data_dir / "sandbox_settings.py").write_text(_SETTINGS)
+        (self.data_dir / "sandbox_settings.py").write_text(self._settings)
         self._prepare_database()
         address = "--internal-host", "127.0.0.1", "--port", str(self.port)
         process = self._run("start", "--no-browser", "--enable-legacy-api-token", *address)
