@@ -16,9 +16,10 @@ from fairpanel_plugin.report.render import (
     studio_columns,
 )
 from fairpanel_plugin.report.study import Study
+from fairpanel_plugin.report.wording import in_points
 
 __all__ = [
-    "Report", "Study", "Verdict", "close_report", "project_report", "publish_report",
+    "Report", "Study", "Verdict", "close_report", "in_points", "project_report", "publish_report",
     "remove_report", "report_figures", "stored_report", "studio_columns", "study_of_files",
     "study_of_project", "update_figures",
 ]  # fmt: skip

@@ -40,6 +40,11 @@ def points(difference: float) -> str:
     return f"{round(100 * difference):+d}".replace("-", "−").replace("+0", "0")
 
 
+def in_points(difference: float) -> str:
+    text = points(difference)
+    return f"{text} point" if text in ("+1", "−1") else f"{text} points"
+
+
 def amount(value: float) -> str:
     """Three digits, and never an exponent that a label would not have."""
     digits = max(2 - math.floor(math.log10(abs(value) or 1)), 0)

@@ -11,7 +11,7 @@ from fairpanel.base import counted
 from fairpanel_plugin.report import wording
 
 _WORDING = (
-    *("agreement_word", "amount", "decimal", "gap", "joined", "moment", "number"),
+    *("agreement_word", "amount", "decimal", "gap", "in_points", "joined", "moment", "number"),
     *("one_in", "percent", "points", "quoted", "short", "the_groups"),
 )
 

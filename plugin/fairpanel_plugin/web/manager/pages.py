@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.wrappers import Response
 
 from fairpanel.base import MAX_SMALL_FILE_BYTES, InputError, Problem, ProblemError, counted
+from fairpanel_plugin.report import in_points
 from fairpanel_plugin.service import Service, redis_problem
 from fairpanel_plugin.studio import StudioError
 from fairpanel_plugin.web.manager import wording
@@ -29,6 +30,7 @@ class UnconfirmedError(Exception):
 def register(routes: Blueprint) -> None:
     for function in (
         counted,
+        in_points,
         wording.worded,
         wording.plain,
         wording.ago,

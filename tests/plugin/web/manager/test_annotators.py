@@ -57,7 +57,8 @@ def test_the_scorecards_tell_the_ways_of_failing_apart(crowd, manager):
     assert cards[RANDOM].agreement.low < 0.5 < cards[RANDOM].agreement.high
     assert "nobody is cut" in manager.open("/projects/1/ranking").text
     assert re.search(
-        r"If you kept the top \d, you would keep:</b> <br>gender: man \d of 6", manager.text
+        r"If you kept the top \d by score alone, you would keep:</b> <br>gender: man \d of 6",
+        manager.text,
     )
     assert manager.open("/team/scorecards").text.count("badge problem") == 3
     assert "agree with the others less than is usual" in manager.open("/team/scorecards/2").text
