@@ -4,6 +4,7 @@ import copy
 
 from fairpanel_plugin.demo import LabelStudioSandbox, PluginSandbox
 from fairpanel_plugin.demo.crowd import choices
+from tests.support.commands import invoke
 from tests.support.crowd import Crowd
 from tests.support.deployment import compose_services
 from tests.support.projects import VotingProject
@@ -59,4 +60,10 @@ def test_a_move_to_postgresql_keeps_every_id_vote_label_and_token(tmp_path):
         [(task, members)] = project.add(1, votes=2).items()
         crowd.submit(task, members[0], choices("rude"))
         eventually(project.is_right, every=1)
-        eventually(lambda: "A test event arrived" in plugin.run("doctor"), every=2)
+
+        def is_well():  # a job that failed during the move waits some seconds for its retry
+            doctor = invoke(plugin.environment, "doctor")
+            assert doctor.exit_code == 0, doctor.output
+            return "A test event arrived" in doctor.output
+
+        eventually(is_well, every=2)
