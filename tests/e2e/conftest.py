@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from fairpanel_plugin.demo import LabelStudioSandbox
 from tests.support.crowd import Crowd
@@ -50,6 +50,7 @@ def browser():
     """Chromium from PATH, or else the one that `playwright install` fetched."""
     names = ("chromium", "chromium-browser", "google-chrome")
     executable = next(filter(None, map(shutil.which, names)), None)
+    expect.set_options(timeout=90_000)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=executable, args=_BROWSER_FLAGS)
         yield chromium

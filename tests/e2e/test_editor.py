@@ -1,8 +1,11 @@
 """Every control's result as the real editor stores it, and our prediction as it shows it."""
 
+from playwright.sync_api import expect
+
 from fairpanel.studio_formats import Task, read_task
 from tests.e2e.test_controls import Case, create, prediction_for
 from tests.support.editor import Editor
+from tests.support.service import eventually
 
 SPARE = '<Choice value="spare"/>'
 
@@ -111,5 +114,5 @@ def test_what_the_editor_stores_is_read_and_what_we_write_is_shown(crowd, label_
     crowd.request("POST", "/api/predictions/", prediction_for(project) | {"task": task})
     editor.open(project.id, "Another")
     page.locator("input[name=Apple]:checked").wait_for()
-    assert editor.boxes(":checked") == ticked
-    assert page.locator(".ant-select-selection-item").count() == 3
+    eventually(lambda: editor.boxes(":checked") == ticked)
+    expect(page.locator(".ant-select-selection-item")).to_have_count(3)

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import box_of
 from tests.support.reports import MARKUP, Page, roster_of, votes_by
 from tests.support.service import eventually
 from tests.support.staged import Team, connected
@@ -51,15 +52,15 @@ def test_a_manager_sees_the_charts_in_both_themes_and_the_users_markup_as_text(
     page.goto(team.report_url())
     report = page.locator(".fp-report")
     report.wait_for()
+    page.wait_for_load_state("networkidle")  # a direct link sometimes loads its task twice
     expect(report.locator("h2")).to_have_text(TITLE)
     expect(report.locator(".fp-sentence")).to_contain_text(f"group “{WOMAN}”")
     expect(report.locator(".fp-alert").first).to_be_visible()
     expect(report.locator(".fp-labels")).to_contain_text(YES)
     for section in ("pool", "labels", "contested", "opinions", "trend"):
-        box = report.locator(f".fp-{section} svg.fp-chart").first.bounding_box()
-        assert box["width"] > 150
+        assert box_of(report.locator(f".fp-{section} svg.fp-chart").first)["width"] > 150
     track, men = (report.locator(f".fp-pool .fp-chart .fp-{n}").first for n in ("track", "hollow"))
-    assert men.bounding_box()["width"] / track.bounding_box()["width"] == pytest.approx(0.7, 0.03)
+    assert box_of(men)["width"] / box_of(track)["width"] == pytest.approx(0.7, 0.03)
     assert page.locator("#injected, img[src=x]").count() == 0
     assert page.evaluate("window.hit") is None
     assert set(page.evaluate(LEAKS)) == {False}

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.support.browser import box_of
 from tests.support.editor import Editor
+from tests.support.service import eventually
 from tests.support.shapes import combined, configured
 
 WIDTH, HEIGHT = 240, 120
@@ -75,7 +77,7 @@ class Hand:
     def take(self):
         self.page.evaluate(f"{SELECTED}.unselectAll()")
         self.view.locator(".lsf-label").dispatch_event("click")
-        self.frame = self.canvas.bounding_box()
+        self.frame = box_of(self.canvas)
         return self
 
     def draw(self, gesture, *places):
@@ -197,9 +199,8 @@ def test_what_the_editor_stores_is_read_and_what_we_write_is_drawn(crowd, label_
     hands = when_ready(page)
     assert not hands["page"].is_red(45, 50)
     hands["page"].turn_the_page()
-    page.wait_for_timeout(1000)
     for name, hand in hands.items():
-        assert hand.is_red(45, 50), name
+        eventually(lambda hand=hand: hand.is_red(45, 50))
         assert not hand.is_red(8, 92), name
     shown = page.evaluate(f"{SELECTED}.serializeAnnotation()")
     for name, kind in kinds.items():

@@ -5,7 +5,9 @@ from playwright.sync_api import expect
 
 import fairpanel
 from fairpanel.studio_formats import Task, needs_single_write, parse_config, read_task
+from tests.support.browser import box_of
 from tests.support.editor import Editor
+from tests.support.service import eventually
 
 CONFIG = """<View style="display: grid; grid-template-columns: 620px 620px; gap: 8px 24px">
 <View><Text name="title" value="$title"/>
@@ -67,7 +69,7 @@ def pick(page, label):
 
 def drag(page, area):
     area.scroll_into_view_if_needed()
-    box = area.bounding_box()
+    box = box_of(area)
     middle = box["y"] + box["height"] / 2
     page.mouse.move(box["x"] + 200, middle)
     page.mouse.down()
@@ -159,8 +161,7 @@ def test_the_editor_draws_the_consensus_of_what_it_stored(crowd, label_studio, p
     shared = {name: each[-1] for name, each in SELECTIONS.items()} | {"tree": "sea otter"}
     for name, words in shared.items():
         drawn = page.locator(f".{name} [class*=htx-highlight]")
-        drawn.first.wait_for()
-        assert words == "".join(drawn.all_text_contents())
+        eventually(lambda drawn=drawn, words=words: "".join(drawn.all_text_contents()) == words)
     expect(page.locator(".lsf-outliner-item")).to_have_count(8)
     expect(page.locator(".days .brush > .selection")).to_have_count(2)
     expect(page.locator(".frames .lsf-keypoints")).to_contain_text("Moving")

@@ -12,8 +12,6 @@ from tests.support.service import eventually, service_of
 
 PHONE = {"width": 375, "height": 740}
 
-expect.set_options(timeout=90_000)
-
 
 @pytest.fixture(scope="module")
 def plugin(label_studio, tmp_path_factory):
