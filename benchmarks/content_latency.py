@@ -2,8 +2,7 @@
 
     python -m benchmarks.content_latency
 
-Texts and votes are simulated, in a real Label Studio. Exits with 1 if a p95 is over 2 s, other
-than that after a new roster, which includes a refit.
+Texts and votes are simulated, in a real Label Studio. Exits with 1 if a p95 is over 2 s.
 """
 
 import argparse
@@ -75,4 +74,4 @@ if __name__ == "__main__":
             p95_waits(crowd, plugin, given.tasks, given.submits, o) for o in ((), LEARNING)
         )
     print("ratios", np.divide(learning, plain).round(2))
-    sys.exit(max(plain[:2] + learning[:2]) > 2)
+    sys.exit(max(plain + learning) > 2)

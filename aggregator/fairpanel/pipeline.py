@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import contains
 from pathlib import Path
 from typing import Self
 
@@ -126,6 +127,14 @@ class Pipeline:
         fit = fit_table(table, panel, self.options, start)
         unused = unused_hints(fit.hints, table, bool(self.content.fields), self.content.prior)
         return replace(panel, warnings=(*panel.warnings, *unused)), fit
+
+    def has_groups_of(self, fit: Fit) -> bool:
+        """Whether a fit that was made with another roster can label from this one."""
+        roster = self.roster
+        names = [{*roster.group_names(each), None} for each in self.attributes] if roster else []
+        return all(
+            len(group) == len(names) and all(map(contains, names, group)) for group in fit.groups
+        )
 
     def label(self, table: VoteTable, fit: Fit) -> tuple[Panel, list[Estimate]]:
         """Any of a project's votes, for the panel that the fit was made for."""

@@ -14,7 +14,8 @@ def label(job: Job) -> float | None:
         return None
     recover(job)
     hints = job.mirror.hints.peek(_AT_ONCE)
-    fit = None if job.service.writes_are_held else job.fit()  # without one, tasks are only read
+    # Without a fit, tasks are only read.
+    fit = None if job.service.writes_are_held else job.fit_for_now()
     done = write_singly(job, fit, list(hints))
     if fit is None:
         job.mirror.backlog.add(done)

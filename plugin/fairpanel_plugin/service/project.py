@@ -130,6 +130,15 @@ class Project:
             return None
         return self._cached("fit", about.id, self._load_fit)
 
+    def fit_for_now(self) -> StoredFit | None:
+        """After a new roster, the last fit will do until the next one mends every label."""
+        if (fit := self.fit()) or (about := self.state.fit_info) is None:
+            return fit
+        if _without_roster(about.version) != _without_roster(self.fit_version()):
+            return None
+        last = self.fit(outdated_too=True)
+        return last if last and self.view().pipeline.has_groups_of(last.fit) else None
+
     def _read_with(self) -> str:
         reviewers = sorted(map(str.casefold, self.settings.reviewers))
         chosen = [sorted(self.settings.controls)] if self.settings.controls else []
@@ -149,6 +158,11 @@ class Project:
             entry = _built[kind, self.id] = (version, build())
         value: _T = entry[1]
         return value
+
+
+def _without_roster(fit_version: str) -> list[str]:
+    settings, _, *reading = fit_version.split()
+    return [settings, *reading]
 
 
 def resync(store: Store, project: int, *, in_full: bool = False) -> None:

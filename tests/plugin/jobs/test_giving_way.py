@@ -66,14 +66,41 @@ def test_the_hourly_read_takes_small_pages_while_people_vote(studio, seconds_ago
     assert (sizes, status(studio).votes) == ({page}, 749)
 
 
-def test_a_task_that_finishes_during_a_refit_is_labelled_before_others_are_mended(studio):
+def finish_during_a_refit(studio, roster, **settings):
+    """The last vote on a task comes after a new roster, and only the fast job runs."""
     fill(studio, 100)
     (late,) = fill(studio, 1, votes=2)
-    studio.connect(read_roster(with_women(2)), balance=("gender",), method="majority")
+    balanced = {"balance": ("gender",), "method": "majority"}
+    studio.connect(read_roster(with_women(2)), **balanced)
     studio.work()
-    studio.connect(read_roster(with_women(6)), balance=("gender",), method="majority")
+    studio.connect(read_roster(roster), **balanced | settings)
     studio.vote(late, 9, "rude")
     studio.work(["label"])
+    return studio.tasks[late]
+
+
+@pytest.mark.parametrize("roster", [with_women(6), with_women(6).replace({"gender": {"man": "x"}})])
+def test_a_label_written_during_a_refit_ends_as_the_new_roster_has_it(studio, roster):
+    finish_during_a_refit(studio, roster)
+    studio.work()
+    balanced = {"annotators": roster, "balance": "gender", "method": "majority"}
+    assert wrong_labels(list(studio.tasks.values()), CONFIG, **balanced) == {}
+
+
+@pytest.mark.parametrize(
+    ("roster", "settings", "labels"),
+    [
+        (with_women(6), {}, 1),
+        (with_women(6).replace({"gender": {"man": "male"}}), {}, 0),
+        (with_women(6), {"method": "pooled"}, 0),
+    ],
+)
+def test_the_last_fit_labels_on_while_only_people_have_changed(studio, roster, settings, labels):
+    assert len(finish_during_a_refit(studio, roster, **settings)["predictions"]) == labels
+
+
+def test_a_task_that_waited_for_a_refit_is_labelled_before_others_are_mended(studio):
+    finish_during_a_refit(studio, with_women(6).replace({"gender": {"man": "male"}}))
     writes = []
     studio.interfere = lambda call: writes.append(call.method) if call.method != "GET" else None
     studio.work()
