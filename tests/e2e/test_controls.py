@@ -24,8 +24,9 @@ from fairpanel.studio_formats import (
 )
 from fairpanel_plugin.demo.crowd import annotation
 from fairpanel_plugin.studio import read_tasks
+from tests.support.editor import Editor
 from tests.support.service import service_of
-from tests.support.studio import entry, log_in, votes_of
+from tests.support.studio import entry, votes_of
 
 AB = '<Choice value="Apple" alias="a"/><Choice value="b"/><Choice value="c"/>'
 TREE = '<Choice value="Animal"><Choice value="Dog" alias="d"/><Choice value="Cat"/></Choice>'
@@ -253,23 +254,20 @@ def test_a_form_filled_from_a_prediction_is_a_vote_unless_it_only_repeats_ours(
     ours = prediction_for(project)
     theirs = ours | {"model_version": "their model", "result": FORM.results[0]}
     annotator = crowd.sign_up(f"controls-editor-{project.id}@example.com")
-    log_in(page, label_studio.url, annotator.email, annotator.password)
+    editor = Editor(page, label_studio.url, annotator)
 
     def submit(prediction, change=None):
         text = f"Text {len(crowd.tasks(project.id))}"
         (task,) = crowd.import_tasks(project.id, [{"data": FORM.data | {"text": text}}])
         crowd.request("POST", "/api/predictions/", prediction | {"task": task})
-        # A direct link sometimes loads the task twice, and then leaves the form empty.
-        page.goto(f"{label_studio.url}/projects/{project.id}/data")
-        page.get_by_text(text, exact=True).click()
+        editor.open(project.id, text)
         for name in ("Apple", "sport", "art"):
-            expect(page.locator(f"input[name={name}]")).to_be_checked(timeout=30_000)
+            expect(page.locator(f"input[name={name}]")).to_be_checked()
         expect(page.locator("input[name=food]")).not_to_be_checked()
         expect(page.locator(".ant-rate-star-full")).to_have_count(4)
         if change:
             page.check(f"input[name={change}]")
-        with page.expect_response(lambda r: r.request.method == "POST" and "/annotations" in r.url):
-            page.get_by_role("button", name="Submit").first.click()
+        editor.press("submit")
         stored = crowd.tasks(project.id)[-1]
         assert len(stored["annotations"]) == 1
         return read_task(project.config, Task.from_json(stored)).answers

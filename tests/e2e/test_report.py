@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import box_of
+from tests.support.editor import final_form
 from tests.support.reports import MARKUP, Page, roster_of, votes_by
 from tests.support.service import eventually
 from tests.support.staged import Team, connected
@@ -49,10 +50,11 @@ def test_a_manager_sees_the_charts_in_both_themes_and_the_users_markup_as_text(
     page, label_studio, team
 ):
     log_in(page, label_studio.url, label_studio.email, label_studio.password)
-    page.goto(team.report_url())
+    address = team.report_url()
+    with final_form(page):
+        page.goto(address)
     report = page.locator(".fp-report")
     report.wait_for()
-    page.wait_for_load_state("networkidle")  # a direct link sometimes loads its task twice
     expect(report.locator("h2")).to_have_text(TITLE)
     expect(report.locator(".fp-sentence")).to_contain_text(f"group “{WOMAN}”")
     expect(report.locator(".fp-alert").first).to_be_visible()

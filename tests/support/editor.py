@@ -11,8 +11,9 @@ class Editor:
     def open(self, project, text):
         """From the Data Manager. A direct link sometimes loads twice, and leaves the form empty."""
         self.page.goto(f"{self.url}/projects/{project}/data")
-        self.page.get_by_text(text, exact=True).click()
-        self.page.locator(".lsf-main-view").get_by_text(text, exact=True).wait_for()
+        with final_form(self.page):
+            self.page.get_by_text(text, exact=True).click()
+        self.page.locator(".lsf-main-view").get_by_text(text, exact=True).first.wait_for()
         return self
 
     def start_afresh(self):
@@ -43,6 +44,14 @@ class Editor:
             lambda r: r.request.method in ("POST", "PATCH") and _saves(r.url.partition("?")[0])
         ):
             self.page.get_by_test_id(f"bottombar-{button}-button").click()
+
+
+def final_form(page):
+    """The editor builds a task's form twice, and drops what was done in the first.
+
+    It asks for its label links only after the second.
+    """
+    return page.expect_request(lambda request: "/api/label_links" in request.url)
 
 
 def _saves(address):
