@@ -37,10 +37,10 @@ from fairpanel_plugin.studio import (
     DataManager,
     ProjectInfo,
     Studio,
-    Tasks,
     hidden_columns,
     task_filter,
 )
+from fairpanel_plugin.updates import update_tasks
 
 CONTESTED = "contested"  # once made, its filter is the manager's to change
 CONTESTED_BELOW = 0.7
@@ -108,7 +108,7 @@ def _write_label_columns(job: Job) -> bool:
         if at and job.turn_is_over:
             return False
         wanted = dict(stale[at : at + AT_ONCE])
-        replace_columns(job.tasks, wanted, ours)
+        replace_columns(job, wanted, ours)
         manager.ensure_columns(shown=set().union(*wanted.values()))
         job.reread(list(wanted), then_check=True)
     if not job.settings.label_columns:
@@ -155,7 +155,7 @@ def label_columns(config: LabelConfig, labels: Mapping[str, Answer]) -> dict[str
 
 
 def replace_columns(
-    tasks: Tasks, wanted: Mapping[int, Mapping[str, str]], names: Collection[str]
+    job: Job, wanted: Mapping[int, Mapping[str, str]], names: Collection[str]
 ) -> None:
     """Data is replaced whole, so it is read just before, with storage URLs as they are stored."""
 
@@ -163,7 +163,7 @@ def replace_columns(
         data = {key: value for key, value in task.data.items() if key not in names}
         return {} if (data := data | {**wanted[task.id]}) == task.data else {"data": data}
 
-    tasks.update_each(list(wanted), changes)
+    update_tasks(job, list(wanted), changes)
 
 
 def next_tab(name: str, tasks: Sequence[int]) -> Tab:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from fairpanel import InputError
-from fairpanel_plugin.data_manager import replace_columns, show_confidence
+from fairpanel_plugin.data_manager import show_confidence
 from fairpanel_plugin.demo.crowd import annotation, choices
 from fairpanel_plugin.domain import Settings
 from fairpanel_plugin.studio import DataManager, Studio, Tasks, get_project
@@ -178,31 +178,6 @@ def test_each_control_gets_a_readable_column_until_they_are_turned_off(new_proje
     eventually(lambda: data_of(project) == wanted, every=1)
     run("connect", project.id, "--no-label-columns")
     eventually(lambda: data_of(project) == [{"text": "x"}] * 2, every=1)
-
-
-@pytest.mark.parametrize("votes", [2, 3])
-def test_a_write_that_collides_with_a_vote_is_put_right(new_project, studio, monkeypatch, votes):
-    """The collision is staged: the write saves the state from before a Submit or a deletion."""
-    project = new_project()
-    task = project.add_voted(*["fine"] * votes)
-    update = Tasks.update
-
-    def collide(tasks, id, **fields):
-        if "data" in fields:
-            if votes == 2:
-                project.crowd.submit(task, project.people[2], choices("fine"))
-            else:
-                project.crowd.delete(project.crowd.tasks(project.id)[0]["annotations"][0]["id"])
-            fields |= {"is_labeled": votes == 3, "total_annotations": votes}
-            fields["total_predictions"] = 1
-        update(tasks, id, **fields)
-
-    monkeypatch.setattr(Tasks, "update", collide)
-    replace_columns(Tasks(studio, project.id), {task: {"fairpanel_label": "fine"}}, [])
-
-    (found,) = project.crowd.tasks(project.id)
-    assert (found["is_labeled"], found["total_annotations"]) == (votes == 2, 5 - votes)
-    assert Tasks(studio, project.id).read([task], "id,total_predictions")[0].total_predictions == 0
 
 
 def test_after_removal_no_task_counts_a_prediction_that_is_gone(new_project, run, studio):

@@ -2,13 +2,12 @@
 
 import json
 import secrets
-import sqlite3
 import threading
-from contextlib import closing
 
 import httpx
 
 from fairpanel_plugin.demo.crowd import annotation
+from tests.support.collisions import database
 
 
 def annotated(project, count):
@@ -41,10 +40,9 @@ def upload(studio, project, rows, name="tasks.json", timeout=300, **query):
 def upload_during_a_write(studio, project, rows, name="tasks.json"):
     """As the Import dialog does it, while a write holds SQLite. Returns the annotations saved."""
     files = upload(studio, project, rows, name, commit_to_project="false")["file_upload_ids"]
-    path = studio.data_dir / "label_studio.sqlite3"
-    with closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as database:
-        database.execute("BEGIN IMMEDIATE")
-        write = threading.Timer(2, database.rollback)
+    with database(studio, check_same_thread=False) as opened:
+        opened.execute("BEGIN IMMEDIATE")
+        write = threading.Timer(2, opened.rollback)
         write.start()
         body = {"file_upload_ids": files, "files_as_tasks_list": True}
         made = project.crowd.request("POST", f"/api/projects/{project.id}/reimport", body)

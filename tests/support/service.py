@@ -10,10 +10,12 @@ from rq import Worker
 
 from fairpanel_plugin.demo import PluginSandbox
 from fairpanel_plugin.demo.sandbox import stop_process
+from fairpanel_plugin.domain import Connection, JobName, Settings
 from fairpanel_plugin.projects import Snapshot
 from fairpanel_plugin.runtime import redis_command
-from fairpanel_plugin.service import Environment, Service, drop_cached
+from fairpanel_plugin.service import Environment, Job, Service, drop_cached
 from fairpanel_plugin.store import QUEUES
+from fairpanel_plugin.studio import get_project
 
 
 def eventually(check, timeout=120, every=0.2):
@@ -94,6 +96,14 @@ def plugin(label_studio, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fairpanel")
     with PluginSandbox(folder, label_studio.url, label_studio.token) as sandbox:
         yield sandbox
+
+
+def job_on(service, project):
+    """For calling a job's parts on a project of a real Label Studio. No other job runs."""
+    stored = service.store.project(project)
+    stored.save(Connection(project, get_project(service.studio, project).created_at, Settings()))
+    stored.activate("secret")
+    return Job(service, service.store.schedule.start(JobName.MEND, project))
 
 
 def project_labels(project, *, unfinished=False, studio=None):

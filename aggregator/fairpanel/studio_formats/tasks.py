@@ -95,6 +95,7 @@ class Task:
     other_predictions: dict[str, list[Prediction]] = field(default_factory=dict)  # by version
     meta: dict[str, Any] = field(default_factory=dict)
     total_predictions: int | None = None
+    created_at: str = ""
 
     @classmethod
     def from_json(cls, given: Mapping[str, Any]) -> Self:
@@ -109,6 +110,7 @@ class Task:
             changed_at=str(given.get("updated_at") or ""),
             meta=meta if isinstance(meta, dict) else {},
             total_predictions=given.get("total_predictions"),
+            created_at=str(given.get("created_at") or ""),
         )
         if predictions := given.get("predictions"):
             task.add_predictions(objects(predictions))

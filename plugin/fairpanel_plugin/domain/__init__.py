@@ -59,6 +59,7 @@ from fairpanel_plugin.domain.progress import (
     Presence,
     ReportsProject,
     Scan,
+    TaskUpdate,
     batches,
     checksum,
     from_json,

@@ -36,6 +36,7 @@ class JobName(StrEnum):
     OPT_INS = "opt_ins"
     OVERLAP = "overlap"
     REOPEN = "reopen"
+    MEND = "mend"
     IMPORTS = "imports"
     DISCONNECT = "disconnect"
 
@@ -70,6 +71,17 @@ class Scan:
     page_size: int
     after: int = 0  # the last task that was read
     listed: bool = False
+
+
+@dataclass(frozen=True)
+class TaskUpdate:
+    """One of ours, noted before it is sent, until nothing that it collided with can be running."""
+
+    created_at: str  # of the task, since its id may be given to another
+    at: float
+    finished_short: bool  # it was to stay finished, though below its overlap
+    is_unanswered: bool = False
+    checks: int = 0  # so far
 
 
 @dataclass(frozen=True)

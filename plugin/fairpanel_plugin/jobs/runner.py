@@ -24,6 +24,7 @@ from fairpanel_plugin.service import Job, Service, WritesHeldError
 from fairpanel_plugin.store import LEASE_SECONDS, Lease, LeaseLostError, Schedule, without_waiting
 from fairpanel_plugin.studio import StudioError, TokenError, before_each_write
 from fairpanel_plugin.sync import sync_job
+from fairpanel_plugin.updates import mend_job
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ JOBS: dict[JobName, Callable[[Job], float | None]] = {
     JobName.OPT_INS: opt_ins_job,
     JobName.OVERLAP: overlap_job,
     JobName.REOPEN: reopen_job,
+    JobName.MEND: mend_job,
     JobName.IMPORTS: imports_job,
     JobName.DISCONNECT: disconnect_job,
 }

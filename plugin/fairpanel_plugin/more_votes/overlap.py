@@ -21,6 +21,7 @@ from fairpanel_plugin.service import (
     suspended,
 )
 from fairpanel_plugin.studio import AT_ONCE, ProjectInfo, Tasks, get_project
+from fairpanel_plugin.updates import update_tasks
 
 _WHEN_STUCK = 10
 _OVERLAP_SECONDS = 600  # the gateway's time-out
@@ -49,7 +50,7 @@ def overlap_job(job: Job) -> float | None:
         return {"overlap": wanted, "is_labeled": finished} if task.overlap == 1 else {}
 
     job.check_may_write()
-    job.tasks.update_each(tasks, changes)
+    update_tasks(job, tasks, changes)
     changed = job.reread(tasks, then_check=True)
     job.request(JobName.AGGREGATE, 1)
     return 0 if changed else _WHEN_STUCK

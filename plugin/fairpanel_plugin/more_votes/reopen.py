@@ -40,6 +40,7 @@ from fairpanel_plugin.more_votes.rules import (
 from fairpanel_plugin.service import TURN_SECONDS, Job, recover, resync
 from fairpanel_plugin.store import DurableState
 from fairpanel_plugin.studio import AT_ONCE, WITH_PREDICTIONS, RefusedError, get_project
+from fairpanel_plugin.updates import update_tasks
 
 _TRIES = 3  # an update that collides with a Submit can be lost, so one failure proves nothing
 _REST_PER_SECOND = 2  # deciding looks at every task, and takes a third of one worker at most
@@ -136,7 +137,7 @@ def _note_spending(spending: Spending, durable: DurableState) -> None:
 def _must_move(standing: Standing, wanted: Mapping[int, int], *, is_on: bool) -> bool:
     if standing.task in wanted:
         return not standing.is_open_for(wanted[standing.task])
-    if standing.mark and standing.record.unflagged:  # a slow Submit outlasted our check for races
+    if standing.mark and standing.record.unflagged:  # Redis may have lost our note of the update
         return True
     return standing.is_open if is_on else standing.mark is not None
 
@@ -197,11 +198,11 @@ def _update(job: Job, standings: Sequence[Standing], wanted: Mapping[int, int]) 
         return fields
 
     try:
-        job.tasks.update_each(list(by_task), changes)
+        update_tasks(job, list(by_task), changes)
     except RefusedError:  # one task must not hold up the rest
         for task in by_task:
             with suppress(RefusedError):
-                job.tasks.update_each([task], changes)
+                update_tasks(job, [task], changes)
 
 
 def _count_failures(job: Job, tried: Sequence[Standing]) -> None:
@@ -235,7 +236,7 @@ def close_reopened(job: Job, leaving: Leaving) -> bool:
         ends = [*ours[AT_ONCE - 1 : -1 : AT_ONCE], tasks[-1].id]
         for end, at in zip(ends, count(0, AT_ONCE), strict=False):
             batch = ours[at : at + AT_ONCE]
-            job.tasks.update_each(batch, close)
+            update_tasks(job, batch, close)
             _label(job, {task: owed[task] for task in batch if task in owed})
             job.durable.leaving = leaving = replace(leaving, closed_to=end)
             if job.turn_is_over:

@@ -20,6 +20,7 @@ from fairpanel_plugin.studio import (
     Webhooks,
     project_if_any,
 )
+from fairpanel_plugin.updates import mend_on_leaving, recount_predictions
 
 _WHEN_BUSY = 0.3
 
@@ -78,6 +79,8 @@ def disconnect_job(job: Job) -> float | None:
         restore_settings(job.studio, job.id, job.durable)
         if remove and not _remove_labels(job, job.durable.leaving or leaving):
             return 0
+        if wait := mend_on_leaving(job):
+            return wait
     if remove and not leaving.taken_over:
         remove_report(job.service, job.id)
     elif not leaving.taken_over:
@@ -113,8 +116,8 @@ def _remove_labels(job: Job, leaving: Leaving) -> bool:
         for prediction in (p for task in tasks if task.id not in cleared for p in task.predictions):
             job.tasks.delete_prediction(prediction.id)
         if holding := [task.id for task in tasks if task.data.keys() & columns]:
-            replace_columns(job.tasks, {id: {} for id in holding}, columns)
-        job.tasks.recount_predictions([task.id for task in tasks])
+            replace_columns(job, {id: {} for id in holding}, columns)
+        recount_predictions(job, [task.id for task in tasks])
         leaving = replace(leaving, after=tasks[-1].id, done=leaving.done + len(tasks))
         job.durable.leaving = leaving
         if job.turn_is_over:

@@ -37,6 +37,7 @@ from fairpanel_plugin.domain import (
     Scan,
     Spending,
     SyncWatch,
+    TaskUpdate,
     Team,
 )
 from fairpanel_plugin.store.server import Server
@@ -252,6 +253,7 @@ class DurableState(Document):
     changed = Stored[dict[str, ChangedSetting]]({})
     overlap = Stored[int | None](None)  # what a manager asked of every task
     has_reopened = Stored[bool](False)  # some task may carry our mark, or wait for a decision
+    updates = Stored[dict[int, TaskUpdate]]({})  # by task
     columns = Stored[list[str]]([])
     tabs = Stored[dict[str, str]]({})  # our name for each, by its id
     leaving = Stored[Leaving | None](None)

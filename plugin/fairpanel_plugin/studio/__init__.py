@@ -44,6 +44,7 @@ from fairpanel_plugin.studio.tasks import (
     AT_ONCE,
     IDS_PER_READ,
     PAGE_SIZE,
+    WITH_COUNTS,
     WITH_PREDICTIONS,
     WITH_VOTES,
     Tasks,

@@ -1,10 +1,8 @@
 """The project that holds the reports, one task for each."""
 
-from contextlib import suppress
 from typing import Any
 
 from fairpanel.studio_formats import Task
-from fairpanel_plugin.studio.calls import NotFoundError
 from fairpanel_plugin.studio.client import Studio
 from fairpanel_plugin.studio.projects import (
     DataManager,
@@ -69,11 +67,6 @@ class Reports(Tasks):
 
     def create(self, data: dict[str, Any]) -> None:
         self.studio.request("POST", "/api/tasks/", body={"project": self.project, "data": data})
-
-    def delete(self, reports: list[Task]) -> None:
-        for task in reports:
-            with suppress(NotFoundError):
-                self.studio.request("DELETE", f"/api/tasks/{task.id}/")
 
     def retire_if_empty(self) -> None:
         if not self.page(include="id", size=1).tasks:

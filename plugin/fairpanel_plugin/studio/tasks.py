@@ -1,12 +1,11 @@
 """Tasks and our predictions on them. No write here is safe to repeat without reading first.
 
-Every read is checked against the total, so a short one is an error. Label Studio saves a task
-whole, so an update can undo a Submit.
+Every read is checked against the total, so a short one is an error.
 """
 
 import json
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -22,7 +21,6 @@ from fairpanel_plugin.studio.calls import (
     RoleError,
     TooLargeError,
     UnavailableError,
-    before_each_write,
 )
 from fairpanel_plugin.studio.client import TIMEOUT, Studio
 
@@ -38,14 +36,13 @@ WITH_VOTES = (
     "parent_prediction,parent_annotation,created_at,updated_at,lead_time"
 )
 WITH_PREDICTIONS = "id,predictions"
+WITH_COUNTS = (
+    f"{WITH_PREDICTIONS},total_predictions,is_labeled,overlap,created_at,"
+    "total_annotations,annotations,completed_by,was_cancelled,last_action"
+)
 
 AT_ONCE = 15  # tasks; about a second between reading them and the last write
 
-_COUNTED = f"{WITH_PREDICTIONS},total_predictions"
-_STATE = (
-    f"{_COUNTED},is_labeled,overlap,total_annotations,annotations,completed_by,was_cancelled,"
-    "last_action"
-)
 _SECONDS_PER_TASK = 0.005  # a bulk import recounts the whole project before it answers
 _USUAL_LIMIT = 1_000_000  # just under nginx's default
 
@@ -107,36 +104,16 @@ class Tasks:
         where = [task_filter("predictions_model_versions", "contains", "List", [MODEL_VERSION])]
         return self.page(size=size, include=WITH_PREDICTIONS, where=where).tasks
 
-    def update(self, task: int, **fields: Any) -> None:
-        with self.studio.sdk() as sdk:
-            sdk.tasks.update(str(task), **fields)
+    def update(self, task: int, **fields: Any) -> Task | None:
+        """The task as it was saved, unless it is gone. It can collide: see `update_tasks`."""
+        with suppress(NotFoundError):
+            return Task.from_json(self.studio.request("PATCH", f"/api/tasks/{task}/", body=fields))
+        return None
 
-    def update_each(self, ids: Sequence[int], changes: Callable[[Task], Json]) -> None:
-        """`changes` gives the fields to set, from a task as it was just read."""
-        before = {task.id: task for task in self.read(ids, f"{_STATE},data,meta")}
-        try:
-            for task in before.values():
-                if fields := changes(task):
-                    with suppress(NotFoundError):
-                        self.update(task.id, **fields)
-        finally:
-            with before_each_write(None):  # what we broke is mended, whatever else has to wait
-                for task in self.read(list(before), _STATE):
-                    self._undo_race(before[task.id], task)
-
-    def _undo_race(self, before: Task, task: Task) -> None:
-        """An update that collides with another write puts back the task's older state."""
-        submitted = len(task.submitted)
-        # Below its overlap a task may be finished by skips, or by hand, and that is left alone.
-        reopened = before.has_reached_overlap and not task.has_reached_overlap
-        finished = task.has_reached_overlap or (task.is_labeled and not reopened)
-        counts = _recounted(task)
-        if counts or (task.is_labeled, task.total_annotations) != (finished, submitted):
-            self.update(task.id, is_labeled=finished, total_annotations=submitted, **counts)
-
-    def recount_predictions(self, ids: Sequence[int]) -> None:
-        """Whoever saves a task while a prediction is deleted puts its earlier count back."""
-        self.update_each([t.id for t in self.read(ids, _COUNTED) if _recounted(t)], _recounted)
+    def delete(self, tasks: Sequence[Task]) -> None:
+        for task in tasks:
+            with suppress(NotFoundError):
+                self.studio.request("DELETE", f"/api/tasks/{task.id}/")
 
     def save_prediction(self, task: int, prediction: Prediction, id: int | None = None) -> int:
         """Without an id, it is a new one."""
@@ -207,21 +184,21 @@ class Tasks:
             # Or the read may set the project's own model predicting. But it hides a file's name.
             review=str("file_upload" not in include).lower(),
         )
-        try:
+
+        def is_short(answer: Json) -> bool:
+            return answer["total"] > 0 and not (answer["tasks"] or may_be_short)
+
+        answer = None
+        with suppress(CrashedError):
             answer = ask()
-        except CrashedError:  # as it does when a task is deleted while it lists them
+        if answer is None or is_short(answer):  # a task was deleted while it listed them
             answer = ask()
         self.studio.check_role()
         if "overlap" in include and any("overlap" not in task for task in answer["tasks"]):
             raise RoleError("AN")  # only an annotator's view of a task lacks it
-        if answer["total"] and not (answer["tasks"] or may_be_short):
+        if is_short(answer):
             raise UnavailableError("Label Studio listed fewer tasks than it counted.")
         return answer["tasks"], answer["total"]
-
-
-def _recounted(task: Task) -> Json:
-    held = len(task.predictions) + task.foreign_predictions
-    return {} if task.total_predictions in (None, held) else {"total_predictions": held}
 
 
 def _matching(where: Sequence[Json], order: str = "tasks:id") -> Json:

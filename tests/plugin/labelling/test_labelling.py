@@ -197,8 +197,10 @@ def test_a_task_is_claimed_by_one_job_of_any_number(studio):
     assert mirror.claim(leases[-1], [1, 2, 3, 4]) == [3]
 
 
-def test_a_listing_that_collides_with_a_deletion_is_asked_for_again(studio):
-    fail_once(studio, "GET", "/tasks", lambda request: httpx.Response(500, json={}))
+@pytest.mark.parametrize("code", [200, 500])
+def test_a_listing_that_collides_with_a_deletion_is_asked_for_again(studio, code):
+    short = {"total": 1, "tasks": []}
+    fail_once(studio, "GET", "/tasks", lambda request: httpx.Response(code, json=short))
     labelled(studio, 3)
     assert (status(studio).last_error, wrong(studio)) == (None, {})
 

@@ -10,7 +10,7 @@ from fairpanel_plugin.consent import answer, invite, set_form, visit
 from fairpanel_plugin.demo.crowd import choices
 from fairpanel_plugin.domain import Form, Question
 from tests.support.faults.reopening import open_task, split_task
-from tests.support.faults.strikes import wipe
+from tests.support.faults.strikes import kill, wipe
 from tests.support.service import eventually
 
 
@@ -24,12 +24,14 @@ def restore_beside_a_newer_ruling(rig):
     """On another machine, so that the automatic backups cannot help."""
     saved, earlier = rig.backup(), len(rig.rulings)
     with backups._locked(rig.service()):
-        rig.store.redis.flushall()
         for path in backup_folder(rig.service()).iterdir():
             path.unlink()
+        kill(rig, "gunicorn")  # which may have read one a moment ago
+        rig.store.redis.flushall()
     rig.run("token", input=rig.token)
     rig.connect()
     rig.rule()
+    assert len(rig.store.project(rig.project.id).durable.rulings) == 1
     said = rig.run("restore", saved, "--no-wait", "--yes")
     assert f"Brought back: {earlier} ruling" in said, said
     rig.remember_settings()

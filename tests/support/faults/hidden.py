@@ -6,6 +6,7 @@ from contextlib import closing
 
 from fairpanel_plugin.demo.crowd import choices
 from fairpanel_plugin.projects import begin_disconnecting
+from tests.support.collisions import database
 from tests.support.faults.proxy import Reply
 from tests.support.faults.strikes import RQ_WORKER, at_next_write, bite, for_some_votes, kill
 from tests.support.projects import LABELS, our_predictions
@@ -18,10 +19,9 @@ def misspell_a_choice_for_a_moment(rig):
     stored = rig.store.project(rig.project.id)
 
     def misspell():
-        with rig.voter.turn, _database(rig) as database:
+        with rig.voter.turn, database(rig.studio) as opened:
             # Label Studio checks a config against its counts of labels, which miss imported votes.
-            database.execute("UPDATE projects_projectsummary SET created_labels = '{}'")
-            database.commit()
+            opened.execute("UPDATE projects_projectsummary SET created_labels = '{}'")
             rig.crowd.request("PATCH", path, {"label_config": config.replace("rude", "rdue")})
 
     def put_right(call):
@@ -56,13 +56,13 @@ def edit_a_vote_during_its_write(rig):
 
 def restore_label_studio_from_a_copy(rig):
     """The copy differs in edited votes and their labels. Every count is the same."""
-    with rig.voter.turn, closing(sqlite3.connect(":memory:")) as copy, _database(rig) as database:
+    with rig.voter.turn, closing(sqlite3.connect(":memory:")) as copy, database(rig.studio) as live:
         eventually(lambda: rig.status().state in ("current", "settled"))
-        database.backup(copy)
+        live.backup(copy)
         for task in rig.crowd.tasks(rig.project.id, "id")[:3]:
             _change_votes(rig, task["id"])
         _sync(rig)
-        copy.backup(database)
+        copy.backup(live)
 
 
 def connect_a_second_service(rig):
@@ -109,10 +109,6 @@ def pause_and_resume(rig):
         eventually(lambda: calls)
     rig.run("resume")
     assert {call.method for call in calls} == {"GET"}
-
-
-def _database(rig):
-    return closing(sqlite3.connect(rig.studio.data_dir / "label_studio.sqlite3", timeout=60))
 
 
 def _change_votes(rig, task):

@@ -1,8 +1,9 @@
-"""Faults that could leave a reopened task stuck. Each leaves `--max-overlap` on for the next."""
+"""Faults that could leave a reopened task stuck. Most leave `--max-overlap` on for the next."""
 
 import json
 
 from fairpanel_plugin.demo.crowd import choices
+from tests.support.collisions import deleted_in_mid_update, end_slow_submit
 from tests.support.faults.strikes import RQ_WORKER, at_next_write, bite, kill
 from tests.support.reopening import reopened
 from tests.support.service import eventually
@@ -26,6 +27,22 @@ def submit_during_a_reopening(rig):
         return call.forward()
 
     bite(rig.api, vote_then_write, 1, _reopens, lambda: split_task(rig))
+
+
+def delete_a_task_during_its_reopening(rig):
+    task = _new_task(rig)
+    with deleted_in_mid_update(rig.studio, task):
+        _split(rig, task)
+        eventually(lambda: not rig.has_task(task), every=0.5)
+
+
+def end_a_submit_after_the_closing(rig):
+    """It judged the task by the raised overlap, and the task no longer has our mark."""
+    task = open_task(rig)
+    rig.connect("--max-overlap", "")
+    eventually(lambda: not rig.crowd.request("GET", f"/api/tasks/{task}/")["meta"], every=0.1)
+    end_slow_submit(rig.studio, task, finished=False)
+    eventually(lambda: rig.crowd.request("GET", f"/api/tasks/{task}/")["is_labeled"], every=0.5)
 
 
 def skip_a_reopened_task_until_nobody_is_left(rig):
@@ -64,6 +81,8 @@ def turn_reopening_off_after_a_wipe(rig):
 FAULTS = (
     kill_workers_in_mid_reopening,
     submit_during_a_reopening,
+    delete_a_task_during_its_reopening,
+    end_a_submit_after_the_closing,
     skip_a_reopened_task_until_nobody_is_left,
     exclude_a_voter_and_cut_the_budget,
     change_the_overlap_under_reopened_tasks,
@@ -72,12 +91,19 @@ FAULTS = (
 
 
 def split_task(rig, budget=""):
-    """Its votes are submitted, since an import of annotations would hold our writes."""
+    _split(rig, task := _new_task(rig, budget))
+    return task
+
+
+def _new_task(rig, budget=""):
     rig.connect("--max-overlap", 4, "--budget", budget, "--exclude", "")
-    (task,) = rig.crowd.import_tasks(rig.project.id, [{"data": {"text": "A comment"}}])
+    return rig.crowd.import_tasks(rig.project.id, [{"data": {"text": "A comment"}}])[0]
+
+
+def _split(rig, task):
+    """The votes are submitted, since an import of annotations would hold our writes."""
     for who, label in zip(rig.project.people, _SPLIT, strict=False):
         rig.crowd.submit(task, who, choices(label))
-    return task
 
 
 def open_task(rig):
