@@ -155,6 +155,19 @@ class Backup(BaseModel, extra="forbid"):
         }
         return self.model_copy(update=changed)
 
+    def without_roster_of(self, project: Connection) -> Self:
+        """As if it had been disconnected."""
+        its = [
+            p
+            for p in self.projects
+            if (p.id, p.created_at) == (project.project, project.created_at)
+        ]
+        changed = {
+            "projects": [each for each in self.projects if each not in its],
+            "disconnected": [*self.disconnected, *(each.decided for each in its)],
+        }
+        return self.model_copy(update=changed) if its else self
+
     @field_validator("team")
     @classmethod
     def _is_sound(cls, team: Team | None) -> Team | None:
@@ -288,10 +301,11 @@ def write_todays_backup(service: Service) -> None:
             old.path.unlink()
 
 
-def update_backups(service: Service, *, anew: int | None = None) -> list[Path]:
+def update_backups(service: Service, *, ended: Connection | None = None) -> list[Path]:
     """Bring erasures and corrections into each. Returns those that could not be rewritten.
 
-    The project `anew` has had its roster deleted, and is saved as it is now, if at all.
+    The project whose connection has `ended` is saved as it is now, if at all. If a roster went with
+    it, so does the one from before a wipe. If none did, that may be the one to restore.
     """
     if not backup_folder(service).is_dir():
         return []
@@ -302,8 +316,10 @@ def update_backups(service: Service, *, anew: int | None = None) -> list[Path]:
             try:
                 old = read_backup(path)
                 new = old.with_declarations_of(team, members)
-                if anew is not None and its_series == series:
-                    new = new.with_project_of(make_backup(store), anew)
+                if ended and its_series == series:
+                    new = new.with_project_of(make_backup(store), ended.project)
+                elif ended and ended.roster:
+                    new = new.without_roster_of(ended)
                 if new.text() != old.text():
                     _write(path, new)
             except InputError:

@@ -144,7 +144,7 @@ def _connect(service: Service, plan: ConnectionPlan, reread: bool) -> Problem | 
     if is_changed or takes_over or not project.durable.settings_since:
         project.durable.settings_since = since
     if earlier and _has_own_roster(earlier) and not _has_own_roster(connection):
-        update_backups(service, anew=project.id)
+        update_backups(service, ended=earlier)
         store.rewrite_files()
     is_old_news = webhook == project.state.webhook == "refused" and not reread
     project.state.title, project.state.webhook = plan.info.title, webhook

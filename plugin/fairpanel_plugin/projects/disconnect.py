@@ -31,6 +31,7 @@ def begin_disconnecting(service: Service, project: int, *, remove: bool = False)
     leaving, created_at = _plan(service, project, remove)
     if not stored.revision():
         stored.clear_for(created_at)
+    connection = stored.connection() or Connection(project, created_at, Settings())
 
     def mark(durable: DurableState) -> None:
         durable.leaving, durable.removing = durable.leaving or leaving, durable.removing or remove
@@ -39,11 +40,11 @@ def begin_disconnecting(service: Service, project: int, *, remove: bool = False)
         stored.durable.has_reopened = True  # until they are read, any task may be
     stored.durable.transaction(mark)
     if not stored.revision():  # it left its labels behind, and comes back only to lose them
-        stored.save(Connection(project, created_at, Settings()))
+        stored.save(connection)
     if not stored.secret():
         stored.activate(secrets.token_urlsafe(24))
     service.store.schedule.request(JobName.DISCONNECT, project)
-    update_backups(service, anew=project)
+    update_backups(service, ended=connection)
     return leaving
 
 

@@ -241,6 +241,28 @@ def test_a_roster_that_is_deleted_leaves_the_backups_too(studio, command):
     assert [RARE in text for text in studio.files().values()] == [False]
 
 
+@pytest.mark.parametrize("command", [("disconnect", 1), ("connect", 1, "--reset", "--no-wait")])
+def test_it_leaves_those_from_before_a_wipe_too_and_their_rulings_stay(studio, command):
+    task = studio.rule()
+    keep_backups(studio.service)
+    (earlier,) = backup_folder(studio.service).iterdir()
+    studio.store.redis.flushall()
+    studio.connect(OWN)
+    keep_backups(studio.service)
+    studio.run(*command)
+    assert [RARE in text for text in studio.files().values()] == [False, False]
+    assert [[*each.decisions.rulings] for each in backups.read_backup(earlier).decided] == [[task]]
+
+
+def test_undoing_a_connection_with_no_roster_after_a_wipe_leaves_the_roster_to_restore(studio):
+    keep_backups(studio.service)
+    studio.store.redis.flushall()
+    studio.run("connect", 1, "--no-wait", "--yes")
+    studio.run("disconnect", 1)
+    studio.run("restore", "--no-wait", "--yes")
+    assert RARE in studio.backup()
+
+
 def test_rulings_are_joined_question_by_question():
     ours = Decisions({1: Ruling({"a": "x", "b": "x"}, [5, 5])}, {1: {"a": 2, "b": 2}})
     theirs = Decisions({1: Ruling({"a": "y", "b": "y"}, [5, 6])}, {1: {"a": 1, "b": 3}})
