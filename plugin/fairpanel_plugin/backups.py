@@ -30,7 +30,15 @@ from fairpanel.base import InputError
 from fairpanel.data import Roster, Target
 from fairpanel.read import Source, open_file
 from fairpanel.write import whole_file
-from fairpanel_plugin.domain import Connection, Decisions, JobName, ReportsProject, Settings, Team
+from fairpanel_plugin.domain import (
+    Connection,
+    Decisions,
+    Flaw,
+    JobName,
+    ReportsProject,
+    Settings,
+    Team,
+)
 from fairpanel_plugin.service import Service, private_folder, resync
 from fairpanel_plugin.store import (
     BACKUP_FORMAT,
@@ -127,6 +135,7 @@ class Backup(BaseModel, extra="forbid"):
     projects: list[SavedProject]
     team: Team | None = None
     disconnected: list[Decided] = []
+    flaw: Flaw = Flaw.UNKNOWN
 
     @property
     def is_empty(self) -> bool:
@@ -189,6 +198,7 @@ def make_backup(store: Store) -> Backup:
         made_at=datetime.now(UTC).isoformat(timespec="seconds"),
         members=store.members(),
         reports_project=store.service.reports_project,
+        flaw=store.service.flaw,
         projects=[project for project in saved.values() if project],
         team=None if (team := store.team()) == Team() else team,
         disconnected=[each for each in left if each.created_at and each.decisions != Decisions()],
@@ -285,7 +295,7 @@ def take_decisions(store: Store, theirs: Decided) -> None:
     project.durable.transaction(join)
     if project.revision():
         project.mirror.backlog.add(before.rulings | project.durable.rulings)
-        resync(store, project.id)
+        resync(store, project.id, in_full=project.durable.overwritten != before.overwritten)
         store.schedule.request(JobName.RERANK, project.id, 5)
 
 

@@ -29,13 +29,13 @@ def status(studio):
     return project_status(Project(studio.service.store, PROJECT))
 
 
-def fail_once(studio, method, path, answer, *, skip=0):
+def fail_once(studio, method, path, answer, *, skip=0, times=1):
     seen = []
 
     def interfere(request):
         if request.method == method and path in request.url.path:
             seen.append(request)
-            if len(seen) == skip + 1:
+            if skip < len(seen) <= skip + times:
                 return answer(request)
         return None
 

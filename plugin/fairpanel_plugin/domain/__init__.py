@@ -29,6 +29,7 @@ from fairpanel_plugin.domain.contested import (
     votes_changed,
 )
 from fairpanel_plugin.domain.decisions import Decisions, Spending
+from fairpanel_plugin.domain.edits import to_keep
 from fairpanel_plugin.domain.gold import gold_of, gold_problems
 from fairpanel_plugin.domain.imports import (
     FLAW,
@@ -76,7 +77,7 @@ from fairpanel_plugin.domain.reading import (
     text_digest,
     with_features,
 )
-from fairpanel_plugin.domain.records import Effort, FormPast, Published, Record, Ruling
+from fairpanel_plugin.domain.records import Effort, FormPast, Overwritten, Published, Record, Ruling
 from fairpanel_plugin.domain.remedies import ON_THE_SERVER, ServiceRemedy
 from fairpanel_plugin.domain.reopening import MARK, Mark, Reason, Reopening, Rules, Tally, read_mark
 from fairpanel_plugin.domain.settings import (

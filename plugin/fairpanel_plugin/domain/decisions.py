@@ -1,9 +1,9 @@
-"""What outlasts a project's connection: the manager's rulings, and what its budget has paid for."""
+"""What outlasts a project's connection: rulings, overwritten answers, and its budget's spending."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairpanel_plugin.domain.records import Ruling
+from fairpanel_plugin.domain.records import Overwritten, Ruling
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Decisions:
     # By task and question, when it was last settled, or that was undone.
     ruled_at: dict[int, dict[str, float]] = field(default_factory=dict)
     spending: Spending = field(default_factory=Spending)
+    overwritten: Overwritten = field(default_factory=dict)
 
     @property
     def answers(self) -> dict[tuple[int, str], Any]:
@@ -55,7 +56,8 @@ class Decisions:
                 ruled_at[task] = times
         in_order = sorted(rulings, key=lambda task: max(ruled_at.get(task, {}).values(), default=0))
         spending = self.spending.joined(other.spending)
-        return Decisions({task: rulings[task] for task in in_order}, ruled_at, spending)
+        overwritten = other.overwritten | self.overwritten
+        return Decisions({t: rulings[t] for t in in_order}, ruled_at, spending, overwritten)
 
     def _sides(self, other: "Decisions", task: int) -> list["Decisions"]:
         """Rulings that saw no vote in common are about two tasks, which had the id in turn."""

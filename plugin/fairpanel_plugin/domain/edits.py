@@ -4,11 +4,12 @@ A reviewer's Update would take the annotator's vote, and the annotator's next Up
 answer. So a record remembers what each person had there, as the mirror saw it.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from fairpanel.kinds import Answer
 from fairpanel.studio_formats import Task, timestamp
-from fairpanel_plugin.domain.records import Edit, Effort, Record
+from fairpanel_plugin.domain.records import Edit, Effort, Overwritten, Record
 from fairpanel_plugin.domain.view import ProjectView
 
 
@@ -20,9 +21,11 @@ class _Saved(NamedTuple):
     holder: str  # whose answer it is
 
 
-def edits_of(view: ProjectView, task: Task, before: Record) -> dict[str, list[Any]]:
-    """`before` is the task's record until now."""
-    if not before.edits and all(each.editor == each.author for each in task.annotations):
+def edits_of(
+    view: ProjectView, task: Task, before: Record, kept: Overwritten
+) -> dict[str, list[Any]]:
+    """`before` is the task's record until now. `kept` has what an earlier mirror saw too."""
+    if not (before.edits or kept) and all(each.editor == each.author for each in task.annotations):
         return {}
     saved, edits = _saved(view, task), {}
     latest = {each.holder: each for each in saved}
@@ -30,13 +33,19 @@ def edits_of(view: ProjectView, task: Task, before: Record) -> dict[str, list[An
         effort = before.effort.get(each.author)
         voter = each.author if effort and Effort(*effort).at == each.created_at else ""
         last = Edit(*before.edits.get(each.key) or (each.author, voter, {}))
-        earlier = {who: given for who, given in last.earlier.items() if who != each.editor}
+        earlier = kept.get(each.key, {}) | last.earlier
+        earlier.pop(each.editor, None)
         if each.editor != last.by and last.holder in before.answers:
             earlier[last.by] = before.answers[last.holder]
         if earlier or each.editor != each.author:
             holder = each.holder if latest[each.holder] is each else ""
             edits[each.key] = list(Edit(each.editor, holder, earlier))
     return edits
+
+
+def to_keep(records: Iterable[Record]) -> Overwritten:
+    edits = ((key, Edit(*each)) for record in records for key, each in record.edits.items())
+    return {key: edit.earlier for key, edit in edits if edit.earlier}
 
 
 def overwritten(

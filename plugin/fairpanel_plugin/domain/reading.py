@@ -27,7 +27,7 @@ from fairpanel.studio_formats import (
 )
 from fairpanel_plugin.domain.edits import edits_of, overwritten
 from fairpanel_plugin.domain.progress import checksum, to_json
-from fairpanel_plugin.domain.records import Published, Record
+from fairpanel_plugin.domain.records import Overwritten, Published, Record
 from fairpanel_plugin.domain.reopening import read_mark
 from fairpanel_plugin.domain.view import ProjectView
 
@@ -41,11 +41,13 @@ _LARGEST = 1e300
 _ID = attrgetter("id")
 
 
-def read_record(view: ProjectView, task: Task, before: Record | None = None) -> Record:
+def read_record(
+    view: ProjectView, task: Task, before: Record | None = None, kept: Overwritten | None = None
+) -> Record:
     """With its record from `before`, answers that were overwritten since still count."""
     votes = read_task(view.config, task, view.reviewers)
     answers = {f"{who}": given for who, given in votes.answers.items()}
-    if edits := edits_of(view, task, before) if before else {}:
+    if edits := edits_of(view, task, before, kept or {}) if before else {}:
         answers |= overwritten(view, task, edits)
     submitted, is_full = task.submitted, task.has_reached_overlap
     abstained = sorted({f"{a.author}" for a in task.annotations if a.author} - answers.keys())

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 from fairpanel.kinds import Answer
 from fairpanel.studio_formats import FormHistory, TaskOptions
 
+# By annotation, what others had saved in it before, by user id. Label Studio no longer has it.
+Overwritten = dict[str, dict[str, dict[str, Answer]]]
+
 
 class Effort(NamedTuple):
     """What one annotation took."""

@@ -15,7 +15,7 @@ from fairpanel_plugin.backups import (
     take_decisions,
     take_declarations,
 )
-from fairpanel_plugin.domain import Connection, Decisions, ProjectView, Team
+from fairpanel_plugin.domain import STOPPED, Connection, Decisions, Flaw, ProjectView, Team
 from fairpanel_plugin.projects.connect import (
     ConnectionPlan,
     check_not_leaving,
@@ -35,7 +35,7 @@ from fairpanel_plugin.team import change_team, with_declarations_of
 class Restored:
     project: SavedProject
     refusal: Problem | None = None  # why it was left as it is
-    advice: Problem | None = None  # what to fix if webhooks will not arrive
+    advice: Problem | None = None  # what to fix if labels or webhooks will not arrive
     notes: Sequence[str] = ()
 
 
@@ -129,7 +129,11 @@ def _restore(service: Service, backup: Backup, saved: SavedProject, replace: boo
     _restore_durable(stored, saved)
     if service.store.service.reports_project is None:
         service.store.service.reports_project = backup.reports_project
+    if service.store.service.flaw is Flaw.UNKNOWN and backup.flaw is not Flaw.UNKNOWN:
+        service.store.service.flaw = backup.flaw  # a yes holds, and a cure that was lost shows
+        service.look_for_flaw(saved.id)
     advice = connect_project(service, plan)
+    advice = STOPPED if service.store.service.flaw is Flaw.FOUND else advice
     notes = _about_rulings(saved.decided.decisions, before, stored.durable.decisions)
     return Restored(saved, advice=advice, notes=list(notes))
 

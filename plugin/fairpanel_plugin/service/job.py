@@ -3,21 +3,23 @@
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from fairpanel.base import InputError
 from fairpanel.studio_formats import Task, timestamp
 from fairpanel_plugin.domain import (
     FormPast,
     JobName,
+    Overwritten,
     Record,
     ServiceRemedy,
     latest_service,
     read_record,
+    to_keep,
 )
 from fairpanel_plugin.service.bootstrap import Service
 from fairpanel_plugin.service.project import Project, resync
-from fairpanel_plugin.store import Lease
+from fairpanel_plugin.store import DurableState, Lease
 from fairpanel_plugin.studio import IDS_PER_READ, Studio, Tasks, list_members
 
 # Long work is done in turns, so that one huge project never starves the others.
@@ -97,7 +99,10 @@ class Job(Project):
         saved = list({task.id for task in tasks for each in task.annotations if each.saved_by})
         before = {id: Record(id, False, 0, {}) for id in saved}
         before |= {record.task: record for record in self.mirror.get(saved)}
-        records = [read_record(view, task, before.get(task.id)) for task in tasks]
+        kept = self.durable.overwritten if saved else {}
+        records = [read_record(view, task, before.get(task.id), kept) for task in tasks]
+        if new := {key: each for key, each in to_keep(records).items() if kept.get(key) != each}:
+            self.durable.transaction(partial(_keep, new))
         self._meet_strangers(records)
         records = self._with_short_ones_unfinished(tasks, records, deleted)
         if any(record.reopened for record in records):  # Redis may have lost track of them
@@ -145,6 +150,10 @@ class Job(Project):
         if strangers:
             # Someone who has left is not listed, and is noted so that we do not ask again.
             self.store.add_members(dict.fromkeys(strangers, "") | list_members(self.studio))
+
+
+def _keep(new: Overwritten, durable: DurableState) -> None:
+    durable.overwritten = durable.overwritten | new
 
 
 def recover(job: Job) -> None:

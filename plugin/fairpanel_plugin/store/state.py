@@ -29,6 +29,7 @@ from fairpanel_plugin.domain import (
     JobName,
     Leaving,
     Message,
+    Overwritten,
     Presence,
     Reopening,
     ReportsProject,
@@ -245,6 +246,7 @@ class DurableState(Document):
     rulings = Stored[dict[int, Ruling]]({})
     ruled_at = Stored[dict[int, dict[str, float]]]({})
     spending = Stored[Spending](Spending())
+    overwritten = Stored[Overwritten]({})
     rulings_revision = Stored[str]("")
     forms = Stored[list[FormVersion]]([])  # each labeling config that was seen, oldest first
     created_at = Stored[str]("")  # of the project that they are about, while it has no connection
@@ -262,12 +264,12 @@ class DurableState(Document):
 
     @property
     def decisions(self) -> Decisions:
-        return Decisions(self.rulings, self.ruled_at, self.spending)
+        return Decisions(self.rulings, self.ruled_at, self.spending, self.overwritten)
 
     @decisions.setter
     def decisions(self, new: Decisions) -> None:
         self.rulings, self.ruled_at, self.spending = new.rulings, new.ruled_at, new.spending
-        self.rulings_revision = secrets.token_hex(8)
+        self.overwritten, self.rulings_revision = new.overwritten, secrets.token_hex(8)
 
 
 class ServiceState(Document):

@@ -7,9 +7,10 @@ import pytest
 from fairpanel_plugin import backups
 from fairpanel_plugin.backups import backup_folder, keep_backups
 from fairpanel_plugin.consent import answer, forget_annotator, invite, set_form, visit
+from fairpanel_plugin.demo.crowd import choices
 from fairpanel_plugin.domain import Decisions, Form, ProjectView, Question, Ruling
 from fairpanel_plugin.review import open_contests, settle, unsettle
-from fairpanel_plugin.service import Project
+from fairpanel_plugin.service import Project, resync
 from tests.support.stub_studio import EMAILS, ROSTER, StubStudio
 
 RARE = "only-this-person"
@@ -86,6 +87,35 @@ def test_rulings_outlast_a_disconnection_and_a_wipe_meanwhile(studio, options):
     assert "was not connected" in studio.restore(saved)
     studio.connect(OWN)
     assert studio.ruled() == {task}
+
+
+@pytest.mark.parametrize("way", ["disconnect", "wipe", "restore", "restore once connected"])
+def test_a_vote_that_a_reviewer_overwrote_is_kept_like_a_ruling(studio, way):
+    task = studio.add({1: "fine", 2: "fine", 3: "rude"})
+
+    def connect_and_read():
+        studio.run("connect", 1, "--reviewers", 9, "--no-wait", "--yes")
+        return read()
+
+    def read():
+        resync(studio.store, 1)
+        studio.work("sync", "sync", "aggregate")
+        return studio.store.project(1).mirror.get([task])[0].answers.get("1")
+
+    connect_and_read()
+    saved = {"result": choices("unsure"), "updated_by": 9, "updated_at": "2026-01-02T00:00:00Z"}
+    studio.tasks[task]["annotations"][0] |= saved
+    resync(studio.store, 1, in_full=True)
+    assert read() == {"label": "fine"}
+    backup = studio.backup()
+    if way == "wipe":
+        keep_backups(studio.service)
+    studio.run("disconnect", 1) if way == "disconnect" else studio.store.redis.flushall()
+    if way != "restore":
+        assert (connect_and_read() is None) == ("restore" in way)
+    if "restore" in way:
+        studio.restore(backup, "--yes")
+    assert read() == {"label": "fine"}
 
 
 def test_a_kept_ruling_passes_to_no_other_task_or_project_with_the_same_id(studio):

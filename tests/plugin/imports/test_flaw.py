@@ -111,6 +111,19 @@ def test_a_cure_that_is_lost_stops_the_writes_until_a_new_yes(studio):
     assert status(studio).alerts == []
 
 
+@pytest.mark.parametrize("was_cured", [True, False])
+def test_a_restore_keeps_a_yes_and_notices_a_cure_that_was_lost(studio, was_cured):
+    studio.is_cured = was_cured
+    studio.run("connect", 1, "--yes")
+    saved = studio.run("backup", "-").stdout
+    studio.service.store.redis.flushall()
+    studio.is_cured = False
+    said = studio.run("restore", "-", "--no-wait", input=saved).output
+    assert ("So fairpanel writes nothing" in said) == was_cured
+    assert is_labelled_after_a_look(studio) != was_cured
+    assert len(status(studio).alerts) == was_cured
+
+
 def test_disconnect_does_not_wait_for_the_cure(studio):
     studio.is_cured = True
     studio.run("connect", 1)

@@ -37,17 +37,17 @@ def test_a_server_that_caps_its_pages_is_read_whole(studio):
 
 
 @pytest.mark.parametrize(
-    "answer",
+    ("answer", "times"),
     [
-        httpx.Response(404, json={"detail": "No."}),
-        httpx.Response(200, json={"total": 9, "tasks": []}),
+        (httpx.Response(404, json={"detail": "No."}), 1),
+        (httpx.Response(200, json={"total": 9, "tasks": []}), 2),  # it is asked for again
     ],
 )
-def test_a_short_read_never_counts_as_deletion(studio, answer):
+def test_a_short_read_never_counts_as_deletion(studio, answer, times):
     labelled(studio, 30)
     studio.largest_page = 10
     studio.service.store.project(PROJECT).state.read_in_full_at = 0
-    fail_once(studio, "GET", "/tasks", lambda request: answer, skip=1)
+    fail_once(studio, "GET", "/tasks", lambda request: answer, skip=1, times=times)
 
     studio.sweep()
     assert (status(studio).state, status(studio).read) == ("failing", 30)
