@@ -311,11 +311,13 @@ def write_todays_backup(service: Service) -> None:
             old.path.unlink()
 
 
-def update_backups(service: Service, *, ended: Connection | None = None) -> list[Path]:
+def update_backups(
+    service: Service, *, anew: int | None = None, erased: Connection | None = None
+) -> list[Path]:
     """Bring erasures and corrections into each. Returns those that could not be rewritten.
 
-    The project whose connection has `ended` is saved as it is now, if at all. If a roster went with
-    it, so does the one from before a wipe. If none did, that may be the one to restore.
+    The project `anew` has had its roster deleted, and is saved as it is now, if at all. Backups
+    from before a wipe may hold the only copy, so they lose it only if its own was `erased`.
     """
     if not backup_folder(service).is_dir():
         return []
@@ -326,10 +328,10 @@ def update_backups(service: Service, *, ended: Connection | None = None) -> list
             try:
                 old = read_backup(path)
                 new = old.with_declarations_of(team, members)
-                if ended and its_series == series:
-                    new = new.with_project_of(make_backup(store), ended.project)
-                elif ended and ended.roster:
-                    new = new.without_roster_of(ended)
+                if anew is not None and its_series == series:
+                    new = new.with_project_of(make_backup(store), anew)
+                elif erased:
+                    new = new.without_roster_of(erased)
                 if new.text() != old.text():
                     _write(path, new)
             except InputError:

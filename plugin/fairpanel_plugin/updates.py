@@ -6,15 +6,16 @@ under way judges the task by the overlap that it had, and may end long after the
 """
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fairpanel.studio_formats import Task, timestamp
 from fairpanel_plugin.domain import JobName, TaskUpdate
 from fairpanel_plugin.service import Job
-from fairpanel_plugin.store import DurableState
+from fairpanel_plugin.store import UpdateLog
 from fairpanel_plugin.studio import (
     WITH_COUNTS,
     WITH_PREDICTIONS,
@@ -27,22 +28,23 @@ from fairpanel_plugin.studio import (
 Fields = dict[str, Any]
 
 _CHECKS = (1, 4, 15, 70)  # seconds after an update; a request waits up to 60 for the database
-_CHECKS_ON_LEAVING = 2
+_ON_LEAVING = 4  # seconds; later checks are not waited for
 _REPAIRS = 3  # each is an update, and can collide in turn
 _ONE_SAVE = 0.002  # seconds; no request loads and saves a task so soon after its import
 
 
 def update_tasks(job: Job, ids: Sequence[int], changes: Callable[[Task], Fields]) -> None:
     """`changes` gives the fields to set, from a task as it was just read."""
-    while ids:
-        tasks = job.tasks.read(ids, f"{WITH_COUNTS},data,meta")
-        fields = {task.id: changes(task) for task in tasks}
-        updates = {task.id: _update_of(task, fields[task.id]) for task in tasks}
-        try:
-            ids = _write(job, updates, {id: each for id, each in fields.items() if each})
-        finally:
-            with before_each_write(None):  # what we broke is mended, whatever else has to wait
-                _mend(job, updates)
+    sent: dict[int, TaskUpdate] = {}
+    try:
+        # One by one, since an import soon gives a deleted task's id to another.
+        for task in (t for id in ids for t in job.tasks.read([id], f"{WITH_COUNTS},data,meta")):
+            if fields := changes(task):
+                job.check_may_write()
+                _send(job, task, fields, sent, _CHECKS)
+    finally:
+        with before_each_write(None):  # what we broke is mended, whatever else has to wait
+            _mend(job, sent)
 
 
 def recount_predictions(job: Job, ids: Sequence[int]) -> None:
@@ -52,76 +54,68 @@ def recount_predictions(job: Job, ids: Sequence[int]) -> None:
 
 
 def mend_job(job: Job) -> float | None:
-    now = time.time()
-    due = {id: each for id, each in job.durable.updates.items() if _next_check(each) <= now}
+    now, noted = time.time(), job.stored.updates
 
-    def count_check(durable: DurableState) -> None:
-        updates = durable.updates
-        for id in (id for id in due if updates.get(id) == due[id]):  # or it was updated again
-            over = sum(due[id].at + after <= now for after in _CHECKS)
-            updates[id] = replace(due[id], checks=max(due[id].checks + 1, over))
-        durable.updates = {id: each for id, each in updates.items() if each.checks < len(_CHECKS)}
+    def tick_off(log: UpdateLog) -> None:
+        left = {id: [at for at in each.checks if at > now] for id, each in log.by_task.items()}
+        log.by_task = {id: replace(u, checks=left[id]) for id, u in log.by_task.items() if left[id]}
 
-    if due:
+    if due := {id: each for id, each in noted.by_task.items() if _is_due(each, now)}:
         with suppress(NotFoundError):  # the project is deleted
             _mend(job, due)
-        job.durable.transaction(count_check)
-    return _seconds_to_check(job, len(_CHECKS))
+        noted.transaction(tick_off)
+    return _seconds_until(at for each in noted.by_task.values() for at in each.checks)
 
 
 def mend_on_leaving(job: Job) -> float | None:
     """Returns the seconds to wait before asking again, unless the first checks are over."""
     mend_job(job)
-    return _seconds_to_check(job, _CHECKS_ON_LEAVING)
+    updates = job.stored.updates.by_task.values()
+    return _seconds_until(at for u in updates for at in u.checks if at <= u.at + _ON_LEAVING)
 
 
-def _update_of(task: Task, fields: Fields) -> TaskUpdate:
+def _send(
+    job: Job, task: Task, fields: Fields, sent: dict[int, TaskUpdate], checks: Sequence[int]
+) -> None:
+    """It is noted first, so that it is checked even if this worker is killed."""
     after = replace(task, overlap=fields.get("overlap", task.overlap))
     is_short = fields.get("is_labeled", task.is_labeled) and not after.has_reached_overlap
-    return TaskUpdate(task.created_at, time.time(), finished_short=is_short)
+    earlier = job.stored.updates.by_task.get(task.id)
 
+    def note(checks: Sequence[int], *, count_tells: bool) -> None:
+        now = time.time()
+        times = [*(earlier.checks if earlier else ()), *(now + each for each in checks)]
+        sent[task.id] = update = TaskUpdate(task.created_at, now, times, is_short, count_tells)
+        job.stored.updates.transaction(partial(_add, {task.id: update}))
 
-def _write(job: Job, updates: dict[int, TaskUpdate], fields: Mapping[int, Fields]) -> list[int]:
-    """Stops at a deleted task, since an import may soon reuse the ids. Returns those left."""
-    if not (left := list(fields)):
-        return []
-    _note(job, {id: replace(updates[id], is_unanswered=True) for id in left})
+    note(checks, count_tells="total_annotations" not in fields)
     job.request(JobName.MEND, _CHECKS[0])
-    try:
-        while left:
-            id = left.pop(0)
-            updates[id] = sent = replace(updates[id], at=time.time(), is_unanswered=True)
-            saved = job.tasks.update(id, **fields[id])
-            if saved and _is_revived(sent, saved, in_reply=True):
-                job.tasks.delete([saved])
-            updates[id] = replace(sent, at=time.time(), is_unanswered=False)
-            if saved is None or saved.created_at != sent.created_at:
-                break
-    finally:
-        _note(job, {id: updates[id] for id in fields})
-    return left
+    saved = job.tasks.update(task.id, **fields)
+    if saved and _is_revived(sent[task.id], saved, in_reply=True):
+        job.tasks.delete([saved])
+    note(checks if after.overlap != task.overlap else checks[:1], count_tells=False)
 
 
-def _note(job: Job, updates: Mapping[int, TaskUpdate]) -> None:
-    def add(durable: DurableState) -> None:
-        durable.updates = durable.updates | dict(updates)
-
-    job.durable.transaction(add)
+def _add(updates: dict[int, TaskUpdate], log: UpdateLog) -> None:
+    log.by_task = log.by_task | updates
 
 
 def _mend(job: Job, updates: dict[int, TaskUpdate]) -> None:
-    ids = list(updates)
-    for _ in range(_REPAIRS):
-        tasks, ids = job.tasks.read(ids, WITH_COUNTS), []
-        for task in tasks:
-            update = updates[task.id]
+    for task in job.tasks.read(list(updates), WITH_COUNTS):
+        if _is_revived(updates[task.id], task) or _repair(job, updates[task.id], task):
             with suppress(RefusedError):  # one task must not hold up the rest
-                if _is_revived(update, task):
-                    job.tasks.delete([task])
-                elif task.created_at == update.created_at and (fix := _repair(job, update, task)):
-                    _write(job, updates, {task.id: fix})
-                    ids.append(task.id)
-                    job.request(JobName.SYNC, _CHECKS[0])
+                _mend_task(job, task.id, updates)
+
+
+def _mend_task(job: Job, id: int, updates: dict[int, TaskUpdate]) -> None:
+    for task in (t for _ in range(_REPAIRS) for t in job.tasks.read([id], WITH_COUNTS)):
+        if _is_revived(updates[id], task):
+            job.tasks.delete([task])
+        elif fields := _repair(job, updates[id], task):
+            _send(job, task, fields, updates, checks=())
+            job.request(JobName.SYNC, _CHECKS[0])
+        else:
+            return
 
 
 def _is_revived(update: TaskUpdate, task: Task, *, in_reply: bool = False) -> bool:
@@ -130,15 +124,18 @@ def _is_revived(update: TaskUpdate, task: Task, *, in_reply: bool = False) -> bo
     Both have another date. But only ours counts annotations that it lacks, or was made by the very
     save that answered us.
     """
-    if not update.is_unanswered or task.created_at == update.created_at:
-        return False
-    if task.annotations or task.predictions or task.foreign_predictions:
+    is_bare = not (task.annotations or task.predictions or task.foreign_predictions)
+    if task.created_at == update.created_at or not is_bare:
         return False
     age = timestamp(task.changed_at) - timestamp(task.created_at)
-    return task.total_annotations > 0 or (in_reply and 0 <= age < _ONE_SAVE)
+    return (update.count_tells and task.total_annotations > 0) or (
+        in_reply and 0 <= age < _ONE_SAVE
+    )
 
 
 def _repair(job: Job, update: TaskUpdate, task: Task) -> Fields:
+    if task.created_at != update.created_at:
+        return {}
     finished = task.has_reached_overlap or (task.is_labeled and _may_be_finished(job, update, task))
     submitted, counts = len(task.submitted), _recounted(task)
     if counts or (task.is_labeled, task.total_annotations) != (finished, submitted):
@@ -159,10 +156,10 @@ def _recounted(task: Task) -> Fields:
     return {} if task.total_predictions in (None, held) else {"total_predictions": held}
 
 
-def _next_check(update: TaskUpdate) -> float:
-    return update.at + _CHECKS[update.checks]
+def _is_due(update: TaskUpdate, now: float) -> bool:
+    return min(update.checks, default=now) <= now
 
 
-def _seconds_to_check(job: Job, checks: int) -> float | None:
-    times = [_next_check(each) for each in job.durable.updates.values() if each.checks < checks]
-    return max(min(times) - time.time(), _CHECKS[0] / 2) if times else None
+def _seconds_until(times: Iterable[float]) -> float | None:
+    first = min(times, default=None)
+    return None if first is None else max(first - time.time(), _CHECKS[0] / 2)

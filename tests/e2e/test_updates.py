@@ -10,8 +10,8 @@ from fairpanel_plugin import updates
 from fairpanel_plugin.data_manager import replace_columns
 from fairpanel_plugin.demo import LabelStudioSandbox
 from fairpanel_plugin.demo.crowd import choices
-from fairpanel_plugin.service import Environment, Service
-from fairpanel_plugin.studio import RefusedError, Tasks, TimedOutError
+from fairpanel_plugin.service import Environment, Service, WritesHeldError
+from fairpanel_plugin.studio import RefusedError, Tasks, TimedOutError, before_each_write
 from fairpanel_plugin.updates import mend_job, mend_on_leaving, update_tasks
 from tests.support.collisions import deleted_in_mid_update, end_slow_submit
 from tests.support.crowd import Crowd
@@ -50,7 +50,7 @@ def check_to_the_end(job, wait):
     def check():
         for _ in range(10):
             wait(mend_job(job) or 0)
-        assert job.durable.updates == {}
+        assert job.stored.updates.by_task == {}
 
     return check
 
@@ -124,21 +124,64 @@ def test_a_new_task_with_a_deleted_ones_id_and_text_is_kept(
     assert flags(project) == {task: False}
 
 
-def test_tasks_imported_in_mid_batch_do_not_get_the_deleted_ones_data(project, job, monkeypatch):
-    ids, update, sent = list(project.add(3, 0)), Tasks.update, []
+def test_a_task_that_is_replaced_in_mid_batch_keeps_its_own_data(project, job, monkeypatch):
+    first, last = project.add(2, 0)
+    update = Tasks.update
 
-    def start_afresh(tasks, id, **fields):
-        for each in () if sent else ids:
-            project.crowd.request("DELETE", f"/api/tasks/{each}/")
-        saved = update(tasks, id, **fields)
-        if not sent:
-            assert list(project.add(3, 0, text="New")) == ids
-        sent.append(id)
-        return saved
+    def replace_the_last(tasks, id, **fields):
+        if id == first:
+            project.crowd.request("DELETE", f"/api/tasks/{last}/")
+            assert list(project.add(1, 0, text="New")) == [last]
+        return update(tasks, id, **fields)
 
-    monkeypatch.setattr(Tasks, "update", start_afresh)
-    replace_columns(job, {id: {"fairpanel_label": "fine"} for id in ids}, [])
-    assert [task["data"]["text"] for task in project.crowd.tasks(project.id)] == ["New"] * 3
+    monkeypatch.setattr(Tasks, "update", replace_the_last)
+    replace_columns(job, {id: {"fairpanel_label": "fine"} for id in (first, last)}, [])
+    assert project.crowd.tasks(project.id)[1]["data"]["text"] == "New"
+
+
+def test_an_id_that_passes_to_another_project_is_left_alone(project, job):
+    other, task = VotingProject(project.crowd, overlap=1), project.add_voted()
+
+    def pass_on(_):
+        project.crowd.request("DELETE", f"/api/tasks/{task}/")
+        assert other.add_voted("fine") == task
+        return {"overlap": 4, "is_labeled": False}
+
+    update_tasks(job, [task], pass_on)
+    job.tasks.delete(Tasks(job.studio, other.id).read([task]))
+    assert [(t["overlap"], t["is_labeled"]) for t in other.crowd.tasks(other.id)] == [(1, True)]
+
+
+def test_a_count_that_our_own_repair_wrote_condemns_no_new_task(
+    server, project, job, monkeypatch, check_to_the_end
+):
+    task, update = project.add_voted("fine", "rude", "fine"), Tasks.update
+    give_overlap(job, [task], 4)
+    end_slow_submit(server, task, finished=True)
+
+    def import_again(tasks, id, **fields):
+        project.crowd.request("DELETE", f"/api/tasks/{task}/")
+        assert project.add_voted() == task
+        return update(tasks, id, **fields)
+
+    monkeypatch.setattr(Tasks, "update", import_again)
+    check_to_the_end()
+    assert flags(project) == {task: False}
+
+
+def test_during_a_pause_no_task_that_we_left_alone_is_repaired(server, project, job):
+    task = project.add_voted("fine", "rude", "fine")
+    end_slow_submit(server, task, finished=False)
+    job.store.service.paused = True
+    with pytest.raises(WritesHeldError), before_each_write(job.check_may_write):
+        replace_columns(job, {task: {"fairpanel_label": "fine"}}, [])
+    assert (flags(project), job.stored.updates.by_task) == ({task: False}, {})
+
+
+def test_a_task_whose_overlap_we_left_alone_is_watched_for_a_second(project, job, wait):
+    replace_columns(job, {project.add_voted("fine"): {"fairpanel_label": "fine"}}, [])
+    wait(1)
+    assert (mend_job(job), job.stored.updates.by_task) == (None, {})
 
 
 @pytest.mark.parametrize("votes", [2, 3])
@@ -222,6 +265,6 @@ def test_a_repair_that_does_not_take_is_given_up(
 
 def test_the_checks_end_quietly_if_the_project_is_deleted(project, job, check_to_the_end):
     give_overlap(job, list(project.add(1, 3)), 4)
-    assert job.durable.updates
+    assert job.stored.updates.by_task
     project.crowd.delete_project(project.id)
     check_to_the_end()

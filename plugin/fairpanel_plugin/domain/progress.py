@@ -79,9 +79,9 @@ class TaskUpdate:
 
     created_at: str  # of the task, since its id may be given to another
     at: float
+    checks: list[float]  # the times of those to come
     finished_short: bool  # it was to stay finished, though below its overlap
-    is_unanswered: bool = False
-    checks: int = 0  # so far
+    count_tells: bool  # it had no answer yet, and did not set the count of annotations
 
 
 @dataclass(frozen=True)

@@ -257,6 +257,10 @@ class Connection:
         """A project from before there were teams keeps its roster, if it has one."""
         return self.roster is None if self.uses_team is None else self.uses_team
 
+    @property
+    def has_own_roster(self) -> bool:
+        return self.roster is not None and not self.follows_team
+
 
 def margins_of(settings: Settings) -> tuple[Margin, ...]:
     return Target.from_dict(settings.target).margins if settings.target else ()

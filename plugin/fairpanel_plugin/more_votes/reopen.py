@@ -191,7 +191,8 @@ def _update(job: Job, standings: Sequence[Standing], wanted: Mapping[int, int]) 
 
     def changes(task: Task) -> dict[str, Any]:
         if task.id not in wanted:
-            return closing_fields(task, overlap, for_good=for_good)
+            flag = {"is_labeled": True} if task.has_reached_overlap and not task.is_labeled else {}
+            return flag | closing_fields(task, overlap, for_good=for_good)
         fields = reopening_fields(task, by_task[task.id], wanted[task.id])
         if fields and task.data.keys() & columns:  # they show the label too
             fields["data"] = {key: value for key, value in task.data.items() if key not in columns}

@@ -143,8 +143,8 @@ def _connect(service: Service, plan: ConnectionPlan, reread: bool) -> Problem | 
     takes_over = plan.replaces_labels or plan.other_service
     if is_changed or takes_over or not project.durable.settings_since:
         project.durable.settings_since = since
-    if earlier and _has_own_roster(earlier) and not _has_own_roster(connection):
-        update_backups(service, ended=earlier)
+    if earlier and earlier.has_own_roster and not connection.has_own_roster:
+        update_backups(service, anew=project.id)
         store.rewrite_files()
     is_old_news = webhook == project.state.webhook == "refused" and not reread
     project.state.title, project.state.webhook = plan.info.title, webhook
@@ -154,10 +154,6 @@ def _connect(service: Service, plan: ConnectionPlan, reread: bool) -> Problem | 
     resync(store, connection.project, in_full=reread)
     store.schedule.request(JobName.OPT_INS, connection.project)
     return None if is_old_news else advice
-
-
-def _has_own_roster(connection: Connection) -> bool:
-    return connection.roster is not None and not connection.follows_team
 
 
 def other_service(service: Service, project: int) -> str | None:

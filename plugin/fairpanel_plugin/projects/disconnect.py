@@ -44,7 +44,7 @@ def begin_disconnecting(service: Service, project: int, *, remove: bool = False)
     if not stored.secret():
         stored.activate(secrets.token_urlsafe(24))
     service.store.schedule.request(JobName.DISCONNECT, project)
-    update_backups(service, ended=connection)
+    update_backups(service, anew=project, erased=connection if connection.has_own_roster else None)
     return leaving
 
 

@@ -1,9 +1,10 @@
 """What a job has to hand while it holds its lease."""
 
+import secrets
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from fairpanel.base import InputError
 from fairpanel.studio_formats import Task, timestamp
@@ -99,10 +100,10 @@ class Job(Project):
         saved = list({task.id for task in tasks for each in task.annotations if each.saved_by})
         before = {id: Record(id, False, 0, {}) for id in saved}
         before |= {record.task: record for record in self.mirror.get(saved)}
-        kept = self.durable.overwritten if saved else {}
+        kept = self.durable.overwritten
         records = [read_record(view, task, before.get(task.id), kept) for task in tasks]
-        if new := {key: each for key, each in to_keep(records).items() if kept.get(key) != each}:
-            self.durable.transaction(partial(_keep, new))
+        ids = [*(task.id for task in tasks), *deleted]
+        holders = [r for r in self.mirror.get(ids) if r.edits] if any(kept.values()) else []
         self._meet_strangers(records)
         records = self._with_short_ones_unfinished(tasks, records, deleted)
         if any(record.reopened for record in records):  # Redis may have lost track of them
@@ -110,11 +111,28 @@ class Job(Project):
         changed = self.mirror.save(
             self.lease, self.reading(), stamp, records, deleted, then_check=then_check
         )
+        if edited := [record.task for record in (*holders, *records) if record.edits]:
+            self._keep_overwritten(kept, holders, edited)
         self.features.want(records)
         dates = {task.id: task.changed_at_ms for task in tasks} | dict.fromkeys(deleted, 0)
         self.mirror.note_dates(self.lease, dates)
         self.has_read.update(dates)
         return changed
+
+    def _keep_overwritten(self, kept: Overwritten, before: list[Record], ids: list[int]) -> None:
+        """From the mirror, which has refused any stale read.
+
+        What went with its annotation is emptied, not removed, or a backup would bring it back.
+        """
+        now: Overwritten = {key: {} for key in to_keep(before)}
+        now |= to_keep(self.mirror.get(ids))
+
+        def keep(durable: DurableState) -> None:
+            durable.overwritten = durable.overwritten | now
+            durable.overwritten_revision = secrets.token_hex(8)
+
+        if any(kept.get(key) != each for key, each in now.items()):
+            self.durable.transaction(keep)
 
     def _with_short_ones_unfinished(
         self, tasks: list[Task], records: list[Record], deleted: Collection[int]
@@ -150,10 +168,6 @@ class Job(Project):
         if strangers:
             # Someone who has left is not listed, and is noted so that we do not ask again.
             self.store.add_members(dict.fromkeys(strangers, "") | list_members(self.studio))
-
-
-def _keep(new: Overwritten, durable: DurableState) -> None:
-    durable.overwritten = durable.overwritten | new
 
 
 def recover(job: Job) -> None:

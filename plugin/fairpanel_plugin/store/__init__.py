@@ -12,4 +12,4 @@ from fairpanel_plugin.store.migrations import BACKUP_FORMAT, upgrade_backup
 from fairpanel_plugin.store.mirror import Totals
 from fairpanel_plugin.store.schedule import LEASE_SECONDS, Lease, LeaseLostError, Schedule
 from fairpanel_plugin.store.server import refusal, without_waiting
-from fairpanel_plugin.store.state import DurableState, Json, ServiceState
+from fairpanel_plugin.store.state import DurableState, Json, ServiceState, UpdateLog

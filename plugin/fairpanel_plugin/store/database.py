@@ -24,6 +24,7 @@ from fairpanel_plugin.store.state import (
     ProjectState,
     ServiceState,
     TeamState,
+    UpdateLog,
     dumps,
 )
 
@@ -44,6 +45,7 @@ class ProjectStore:
         self.mirror = Mirror(redis, project)
         self.features = Features(redis, project)
         self.state = ProjectState(redis, self._keys.state)
+        self.updates = UpdateLog(redis, self._keys.updates)
         self.durable = DurableState(redis, self._keys.durable)
 
     def revision(self) -> str:
@@ -147,8 +149,11 @@ class Store(Server):
     def revision(self) -> list[str]:
         """Changes with all that people enter."""
         projects = map(self.project, self.projects())
-        each = (project.revision() + project.durable.rulings_revision for project in projects)
-        return [self._team.revision, *each]
+        each = (
+            p.revision() + p.durable.rulings_revision + p.durable.overwritten_revision
+            for p in projects
+        )
+        return [self._team.revision, self.service.flaw, *each]
 
     def connects_new(self) -> bool:
         return self._team.connects_new

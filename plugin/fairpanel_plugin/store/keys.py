@@ -43,6 +43,7 @@ class ProjectKeys:
         self.connection = f"{prefix}:connection"  # hash: settings, roster, gold
         self.durable = f"{prefix}:kept"  # hash: history, alerts, what we changed in Label Studio
         self.state = f"{prefix}:state"  # hash: progress of the jobs, the fit, the last audit
+        self.updates = f"{prefix}:updates"  # hash: our latest updates of tasks
         self.tasks = f"{prefix}:tasks"  # hash: task id -> record
         self.totals = f"{prefix}:totals"  # hash: sums over the records, and the read clock
         self.hints = f"{prefix}:hints"  # sorted set: tasks to read again, by generation
@@ -64,4 +65,4 @@ class ProjectKeys:
 
     @property
     def all(self) -> list[str]:
-        return [self.connection, self.durable, self.state, *self.mirror]
+        return [self.connection, self.durable, self.state, self.updates, *self.mirror]

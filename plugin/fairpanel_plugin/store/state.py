@@ -230,6 +230,14 @@ class ProjectState(Document):
 _FAILURES = {job: Stored[Failure | None](None, f"failure:{job}") for job in JobName}
 
 
+class UpdateLog(Document):
+    """Apart from the project's state, where each webhook would make a transaction start again."""
+
+    waits_for_disk = False
+
+    by_task = Derived[dict[int, TaskUpdate]]({})
+
+
 class DurableState(Document):
     """What nothing else remembers, and so goes into backups."""
 
@@ -247,6 +255,7 @@ class DurableState(Document):
     ruled_at = Stored[dict[int, dict[str, float]]]({})
     spending = Stored[Spending](Spending())
     overwritten = Stored[Overwritten]({})
+    overwritten_revision = Stored[str]("")
     rulings_revision = Stored[str]("")
     forms = Stored[list[FormVersion]]([])  # each labeling config that was seen, oldest first
     created_at = Stored[str]("")  # of the project that they are about, while it has no connection
@@ -255,7 +264,6 @@ class DurableState(Document):
     changed = Stored[dict[str, ChangedSetting]]({})
     overlap = Stored[int | None](None)  # what a manager asked of every task
     has_reopened = Stored[bool](False)  # some task may carry our mark, or wait for a decision
-    updates = Stored[dict[int, TaskUpdate]]({})  # by task
     columns = Stored[list[str]]([])
     tabs = Stored[dict[str, str]]({})  # our name for each, by its id
     leaving = Stored[Leaving | None](None)

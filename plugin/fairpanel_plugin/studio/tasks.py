@@ -107,13 +107,13 @@ class Tasks:
     def update(self, task: int, **fields: Any) -> Task | None:
         """The task as it was saved, unless it is gone. It can collide: see `update_tasks`."""
         with suppress(NotFoundError):
-            return Task.from_json(self.studio.request("PATCH", f"/api/tasks/{task}/", body=fields))
+            return Task.from_json(self._on_task("PATCH", task, fields))
         return None
 
     def delete(self, tasks: Sequence[Task]) -> None:
         for task in tasks:
             with suppress(NotFoundError):
-                self.studio.request("DELETE", f"/api/tasks/{task.id}/")
+                self._on_task("DELETE", task.id)
 
     def save_prediction(self, task: int, prediction: Prediction, id: int | None = None) -> int:
         """Without an id, it is a new one."""
@@ -159,6 +159,10 @@ class Tasks:
                 self.studio.request("POST", "/api/dm/actions/", body=_selected(unshared), **action)
             cleared.update(unshared)
         return cleared
+
+    def _on_task(self, method: str, task: int, body: Json | None = None) -> Any:
+        """With the project named, an id that another project has since been given is not found."""
+        return self.studio.request(method, f"/api/tasks/{task}/", body=body, project=self.project)
 
     def _after(
         self, after: int, where: Sequence[Json], size: int, include: str

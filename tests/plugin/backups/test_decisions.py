@@ -105,8 +105,10 @@ def test_a_vote_that_a_reviewer_overwrote_is_kept_like_a_ruling(studio, way):
     connect_and_read()
     saved = {"result": choices("unsure"), "updated_by": 9, "updated_at": "2026-01-02T00:00:00Z"}
     studio.tasks[task]["annotations"][0] |= saved
+    revision = studio.store.revision()
     resync(studio.store, 1, in_full=True)
     assert read() == {"label": "fine"}
+    assert studio.store.revision() != revision  # which the automatic backups follow
     backup = studio.backup()
     if way == "wipe":
         keep_backups(studio.service)
@@ -116,6 +118,11 @@ def test_a_vote_that_a_reviewer_overwrote_is_kept_like_a_ruling(studio, way):
     if "restore" in way:
         studio.restore(backup, "--yes")
     assert read() == {"label": "fine"}
+    keep_backups(studio.service)
+    studio.delete(task)
+    studio.work("sync", "sync")
+    keep_backups(studio.service)
+    assert list(studio.store.project(1).durable.overwritten.values()) == [{}]
 
 
 def test_a_kept_ruling_passes_to_no_other_task_or_project_with_the_same_id(studio):
@@ -271,22 +278,27 @@ def test_a_roster_that_is_deleted_leaves_the_backups_too(studio, command):
     assert [RARE in text for text in studio.files().values()] == [False]
 
 
-@pytest.mark.parametrize("command", [("disconnect", 1), ("connect", 1, "--reset", "--no-wait")])
-def test_it_leaves_those_from_before_a_wipe_too_and_their_rulings_stay(studio, command):
+def test_disconnect_reaches_those_from_before_a_wipe_too_and_their_rulings_stay(studio):
     task = studio.rule()
     keep_backups(studio.service)
     (earlier,) = backup_folder(studio.service).iterdir()
     studio.store.redis.flushall()
     studio.connect(OWN)
     keep_backups(studio.service)
-    studio.run(*command)
+    studio.run("disconnect", 1)
     assert [RARE in text for text in studio.files().values()] == [False, False]
     assert [[*each.decisions.rulings] for each in backups.read_backup(earlier).decided] == [[task]]
 
 
-def test_undoing_a_connection_with_no_roster_after_a_wipe_leaves_the_roster_to_restore(studio):
+@pytest.mark.parametrize("has_team", [False, True])
+def test_undoing_a_connection_without_the_roster_after_a_wipe_leaves_it_to_restore(
+    studio, tmp_path, has_team
+):
     keep_backups(studio.service)
     studio.store.redis.flushall()
+    if has_team:
+        (path := tmp_path / "team.csv").write_text(ROSTER)
+        studio.run("team", "--annotators", path)
     studio.run("connect", 1, "--no-wait", "--yes")
     studio.run("disconnect", 1)
     studio.run("restore", "--no-wait", "--yes")

@@ -20,7 +20,7 @@ def submit_during_a_reopening(rig):
     """The vote lands between the worker's read and its write."""
 
     def vote_then_write(call):
-        task = call.path.strip("/").rpartition("/")[2]
+        task = call.path.split("/")[3]
         with rig.voter.turn:
             for who in rig.project.people[-2:] if rig.has_task(task) else ():
                 rig.crowd.submit(task, who, rig.project.vote(who))
