@@ -6,7 +6,7 @@ SETUP := bash deploy/setup.sh
 PARALLEL := -n 2 --dist loadfile
 # These play whole projects through, on a real or a fake Label Studio.
 SLOW := e2e $(addprefix plugin/,sync labelling more_votes imports backups consent projects web \
-	store/test_disk.py store/test_redis_trouble.py report/test_histories.py)
+	report cli/test_snapshots.py store/test_disk.py store/test_formats.py store/test_redis_trouble.py)
 
 .PHONY: help setup demo test quick integration lowest lint
 
