@@ -26,7 +26,7 @@ from fairpanel_plugin.web.webhook import webhook_routes
 log = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 3
-_REFRESH_SECONDS = 600  # for what the jobs change: histories, alerts, votes paid for or overwritten
+_REFRESH_SECONDS = 600  # for what the jobs change: histories, alerts, votes paid for
 _RETRY_SECONDS = 60
 
 
