@@ -41,7 +41,7 @@ WITH_COUNTS = (
     "total_annotations,annotations,completed_by,was_cancelled,last_action"
 )
 
-AT_ONCE = 15  # tasks; about a second between reading them and the last write
+AT_ONCE = 15  # tasks to update between two checks; about two seconds
 
 _SECONDS_PER_TASK = 0.005  # a bulk import recounts the whole project before it answers
 _USUAL_LIMIT = 1_000_000  # just under nginx's default
