@@ -4,9 +4,9 @@ import re
 import shlex
 
 from fairpanel.base import InputError, column_key
+from fairpanel.read.columns import MissingColumnsError, has_columns, locate
 from fairpanel.read.layout import FILE, HEADER, ROLES, SHEET, VOTES, Layout
 from fairpanel.read.surveys import is_bookkeeping
-from fairpanel.read.tables import MissingColumnsError, has_columns, locate
 
 _MOST_SUGGESTED = 8
 _SIGNS = {

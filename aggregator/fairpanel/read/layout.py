@@ -24,11 +24,9 @@ from fairpanel.base import (
     shown,
     split_names,
 )
-from fairpanel.read.surveys import by_respondent, respondents
-from fairpanel.read.tables import (
+from fairpanel.read.columns import (
     FIRST_COLUMN,
     LABEL,
-    STACKED,
     TASK,
     TIME,
     VOTER,
@@ -37,10 +35,10 @@ from fairpanel.read.tables import (
     locate,
     missing_columns,
     positions,
-    texts_of,
-    whole_numbers,
     with_index,
 )
+from fairpanel.read.surveys import by_respondent, respondents
+from fairpanel.read.tables import STACKED, texts_of, whole_numbers
 from fairpanel.studio_formats import BETWEEN_FIELDS, name_of_all
 
 ColumnsSpec = str | Sequence[str] | None | Mapping[str, str | Sequence[str]]

@@ -13,6 +13,7 @@ import pandas as pd
 from fairpanel.base import InputError, as_text, clean_cell, counted, fold, from_cell, listed, shown
 from fairpanel.data import natural_order
 from fairpanel.kinds import NO, YES
+from fairpanel.read.columns import Columns, has_columns, locate, positions
 from fairpanel.read.layout import (
     VOTES,
     LabelColumn,
@@ -22,7 +23,7 @@ from fairpanel.read.layout import (
     melted,
     task_data,
 )
-from fairpanel.read.tables import Columns, has_columns, locate, positions, texts_of
+from fairpanel.read.tables import texts_of
 from fairpanel.studio_formats import is_free_text
 
 _ZONES = {" PST ": " -0800 ", " PDT ": " -0700 "}  # MTurk's times are Seattle's

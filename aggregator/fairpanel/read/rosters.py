@@ -21,18 +21,17 @@ from fairpanel.base import (
     shown,
 )
 from fairpanel.data import Roster
-from fairpanel.read.files import Source, open_file
-from fairpanel.read.layout import REJECTED
-from fairpanel.read.tables import (
+from fairpanel.read.columns import (
     ANNOTATOR,
     Columns,
-    check_ids,
     has_columns,
-    load_table,
     locate,
     name_columns,
     named_twice,
 )
+from fairpanel.read.files import Source, open_file
+from fairpanel.read.layout import REJECTED
+from fairpanel.read.tables import check_ids, load_table
 
 _COLUMNS = {"annotator": (*ANNOTATOR, "id", "participant_id", "prolific_pid")}
 _NO_VALUE = {"", "n/a", "<na>", "nan", "null", "\\n", "-", "--", "?", *map(fold, ERROR_VALUES)}

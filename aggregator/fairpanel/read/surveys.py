@@ -7,7 +7,8 @@ from collections.abc import Hashable, Mapping, Sequence
 import pandas as pd
 
 from fairpanel.base import InputError, column_key, counted, fold, listed
-from fairpanel.read.tables import TIME, VOTER, locate, positions, texts_of, whole_numbers
+from fairpanel.read.columns import TIME, VOTER, locate, positions
+from fairpanel.read.tables import texts_of, whole_numbers
 
 _IDS = ("recipient_email", "username", "response_id", "respondent_id", "name")
 _RESPONDENTS = ("annotator", *VOTER, *_IDS)  # the most telling first

@@ -1,13 +1,10 @@
-"""Tables as spreadsheets and people save them: their columns, their cells, and workbooks."""
+"""Tables as spreadsheets and people save them: their separators, headers and cells."""
 
 import csv
 import io
 import re
-import warnings
-import zipfile
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time
 from functools import partial
 from itertools import chain, islice
 from statistics import median_high
@@ -21,33 +18,23 @@ from fairpanel.base import (
     MAX_COLUMNS,
     MAX_ROWS_ABOVE_HEADER,
     MAX_TABLE_CELLS,
-    MAX_WORKBOOK_BYTES,
-    MAX_WORKBOOK_CELLS,
     InputError,
     as_text,
     check_limit,
     clean_cell,
-    column_key,
-    fold,
-    listed,
-    number_text,
     shown,
 )
-from fairpanel.read.files import File, Source, open_file
-
-# Our name for a column -> other names that it goes by, the likeliest first.
-Columns = Mapping[str, Sequence[str]]
-_Rows = list[list[str]]
-
-TASK = ("task_id", "item", "item_id")
-ANNOTATOR = (
-    *("annotator_id", "worker", "worker_id", "rater", "rater_id", "completed_by"),
-    *("annotator_email", "email", "email_address", "user", "user_id"),
+from fairpanel.read.columns import (
+    FIRST_COLUMN,
+    Columns,
+    locate,
+    missing_columns,
+    with_index,
 )
-VOTER = (*ANNOTATOR, "prolific_pid", "participant_id", "judge")
-TIME = ("updated_at", "submitted_at", "created_at", "timestamp")
-FIRST_COLUMN = "#1"  # for one with no name, as pandas and R write their index
-LABEL = ("vote", "answer", "choice", "rating")
+from fairpanel.read.files import File, Source, open_file
+from fairpanel.read.workbooks import sheets
+
+_Rows = list[list[str]]
 
 STACKED = ["file of votes", "row"]  # the index of several files' rows
 
@@ -58,94 +45,6 @@ _NO_ID = r"[nN]/[aA]|NULL|null|NaN|nan|<NA>|\\N"
 _DELIMITERS = ",;\t|"
 _PLAIN = re.compile(r"[\w.@-]*", re.ASCII)  # needs no cleaning
 _HEAD_CHARACTERS = 2**17  # the csv module's longest cell
-
-_SAVE_AS_CSV = "Save the sheet as CSV."
-
-
-class MissingColumnsError(InputError):
-    header: Sequence[Hashable] = ()
-    absent: Sequence[str] = ()
-    is_repeated = False  # several sheets have this header
-
-
-def locate(cells: Iterable[Hashable], columns: Columns) -> dict[str, int]:
-    """The position of each of the columns that a header has."""
-    header = list(cells)
-    keys = [column_key(cell) for cell in header]
-    found = {}
-    for column, others in columns.items():
-        fitting = (at for name in (column, *others) for at in _fitting(header, keys, name))
-        if (at := next(fitting, None)) is not None:
-            found[column] = at
-    return found
-
-
-def has_columns(header: Iterable[Hashable], columns: Columns) -> bool:
-    return len(locate(header, columns)) == len(columns)
-
-
-def with_index(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
-    """A caller's DataFrame may hold some of the columns in its index."""
-    is_whole = has_columns(frame.columns, columns) or not any(frame.index.names)
-    return frame if is_whole else frame.reset_index(allow_duplicates=True)
-
-
-def positions(
-    header: Sequence[Hashable],
-    names: Sequence[Hashable],
-    name: str,
-    *,
-    exact: bool = True,
-    twins: bool = False,
-) -> list[int]:
-    """Of columns that a user named. If `exact`, a name's own spelling beats its lookalikes."""
-    keys, found = [column_key(cell) for cell in header], []
-    for typed in map(str, names):
-        same = [at for at, cell in enumerate(header) if exact and str(cell) == typed]
-        fitting = same or _fitting(header, keys, typed)
-        if not fitting:
-            raise missing_columns(name, header, {typed: ()})
-        if len(fitting) > 1 and not twins and (same or "*" not in typed):
-            raise named_twice(name, typed)
-        found += fitting
-    return found
-
-
-def _fitting(header: Sequence[Hashable], keys: list[str], name: str) -> list[int]:
-    """A star in the name stands for any text."""
-    if "*" in name:
-        pattern = re.compile(".*".join(map(re.escape, fold(name).split("*", 2))))
-        return [at for at, cell in enumerate(header) if pattern.fullmatch(fold(cell))]
-    key = column_key(name)
-    return [at for at, each in enumerate(keys) if each == key]
-
-
-def name_columns(frame: pd.DataFrame, expect: Columns, name: str) -> pd.DataFrame:
-    """The frame with our names for the expected columns."""
-    header = list(frame.columns)
-    found = locate(header, expect)
-    if len(found) < len(expect):
-        raise missing_columns(name, header, expect)
-    for column, at in found.items():
-        if sum(column_key(cell) == column_key(header[at]) for cell in header) > 1:
-            raise named_twice(name, header[at])
-        header[at] = column
-    return frame.set_axis(header, axis="columns")
-
-
-def named_twice(name: str, column: Hashable) -> InputError:
-    return InputError(f"{name} has two columns named {shown(column)}. Rename or remove one.")
-
-
-def missing_columns(name: str, header: Sequence[Hashable], expect: Columns) -> MissingColumnsError:
-    found = locate(header, expect)
-    absent = [column for column in expect if column not in found]
-    error = MissingColumnsError(
-        f"{name} has no column {' or '.join(map(shown, absent))}. It needs a header row with "
-        f"{listed(expect)}, and has {listed(cell for cell in header if cell != '')}."
-    )
-    error.header, error.absent = header, absent
-    return error
 
 
 def place(name: str, index: pd.Index, at: int | pd.Series) -> str:
@@ -254,7 +153,7 @@ def find_tables(file: File, *layouts: Columns, headless: bool = False) -> list[p
     find = partial(_numbered if headless else _find_header, layouts=layouts)
     mark, head = ("", []) if file.is_workbook else _separated(file, find)
     tables, lacking = [], dict[str, _Header]()
-    for sheet, rows in [("", head)] if mark else _sheets(file):
+    for sheet, rows in [("", head)] if mark else sheets(file):
         if (header := find(rows)).found == 1:
             grid = (
                 _parse(file, mark, max(map(len, rows)))
@@ -404,54 +303,3 @@ def _clean(cells: np.ndarray) -> pd.Categorical:
         codes = merged[codes]
     texts: pd.Index = pd.Index(distinct, dtype="object")
     return pd.Categorical.from_codes(codes, texts)
-
-
-def _sheets(file: File) -> Iterator[tuple[str, _Rows]]:
-    """Each visible sheet's name and rows. A formula gives the value last saved for it."""
-    try:
-        for sheet in _workbook(file).worksheets:
-            if sheet.sheet_state == "visible":
-                yield sheet.title, _sheet_rows(sheet, file.name)
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
-        raise InputError(
-            f"{file.name} is damaged, or is not an Excel workbook. Save it as .xlsx or as CSV."
-        ) from error
-
-
-def _workbook(file: File) -> Any:
-    from openpyxl import load_workbook  # slow to import, and seldom needed
-
-    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
-        # zipfile never unpacks more than a member declares.
-        size = sum(member.file_size for member in archive.infolist())
-    check_limit(size, MAX_WORKBOOK_BYTES, f"{file.name} unpacks to too many bytes", _SAVE_AS_CSV)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles
-        return load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)
-
-
-def _sheet_rows(sheet: Any, name: str) -> list[list[str]]:
-    sheet.reset_dimensions()  # some programs state a wrong size
-    rows: list[list[str]] = []
-    width = 1
-    for at, cells in enumerate(sheet.iter_rows()):
-        # Formatting a whole row or column leaves empty cells up to the sheet's edge.
-        filled = max((n for n, cell in enumerate(cells, 1) if cell.value is not None), default=0)
-        if filled:
-            width = max(width, filled)
-            check_limit(width, MAX_COLUMNS, f"{name} has too many columns")
-            check_limit(at * width, MAX_WORKBOOK_CELLS, f"{name} has too many cells", _SAVE_AS_CSV)
-            rows += [[]] * (at - len(rows)) + [[_cell_text(cell) for cell in cells[:filled]]]
-    return [row + [""] * (width - len(row)) for row in rows]
-
-
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if type(value) is int and set(cell.number_format) == {"0"}:
-        return str(value).zfill(len(cell.number_format))  # an id shown as 007
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    if isinstance(value, float):
-        return number_text(value)
-    return "" if value is None else str(value)

@@ -25,8 +25,9 @@ from fairpanel.base import (
     shown,
 )
 from fairpanel.data import Margin, Target
+from fairpanel.read.columns import has_columns, locate, name_columns
 from fairpanel.read.files import File, open_file
-from fairpanel.read.tables import has_columns, load_table, locate, name_columns
+from fairpanel.read.tables import load_table
 
 _ROUNDING = 0.021  # three thirds typed as 0.33 or 0.34
 

@@ -22,20 +22,10 @@ from fairpanel.base import (
 )
 from fairpanel.data import LazyData
 from fairpanel.read.cleaning import meaning, on_scale, with_new_names
+from fairpanel.read.columns import LABEL, TASK, Columns, locate, name_columns, named_twice
 from fairpanel.read.files import Source
 from fairpanel.read.layout import VOTES, of_tasks
-from fairpanel.read.tables import (
-    LABEL,
-    TASK,
-    Columns,
-    check_ids,
-    load_table,
-    locate,
-    name_columns,
-    named_twice,
-    place,
-    text_cells,
-)
+from fairpanel.read.tables import check_ids, load_table, place, text_cells
 from fairpanel.studio_formats import Dataset, Renames
 
 _TASKS = {"task": (*TASK, "id")}

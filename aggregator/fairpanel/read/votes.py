@@ -15,19 +15,18 @@ from fairpanel.base import MAX_SMALL_FILE_BYTES, InputError, clean_cell, counted
 from fairpanel.data import natural_order
 from fairpanel.read.advice import advised
 from fairpanel.read.cleaning import check_classes, code_votes, idle_renames, with_new_names
-from fairpanel.read.files import File, Source, open_file
-from fairpanel.read.layout import FILE, SHEET, VOTES, Layout, Rows, rows_of, stack_frames, stacked
-from fairpanel.read.platforms import PLATFORMS, batch_rows, platform_of
-from fairpanel.read.tables import (
+from fairpanel.read.columns import (
     FIRST_COLUMN,
     Columns,
     MissingColumnsError,
-    find_tables,
     has_columns,
     locate,
     name_columns,
-    records_table,
 )
+from fairpanel.read.files import File, Source, open_file
+from fairpanel.read.layout import FILE, SHEET, VOTES, Layout, Rows, rows_of, stack_frames, stacked
+from fairpanel.read.platforms import PLATFORMS, batch_rows, platform_of
+from fairpanel.read.tables import find_tables, records_table
 from fairpanel.read.tasks import with_known_answers
 from fairpanel.read.tools import ToolRecords, converted, converter_for
 from fairpanel.studio_formats import (

@@ -8,7 +8,7 @@ from openpyxl import load_workbook
 import fairpanel
 from fairpanel.base import InputError
 from fairpanel.base import limits as _limits
-from fairpanel.read import read_roster, read_target, read_votes, tables
+from fairpanel.read import read_roster, read_target, read_votes, workbooks
 from fairpanel.write import Output, layouts
 from tests.support.saved import as_workbook
 
@@ -33,7 +33,7 @@ def test_a_file_that_is_too_large_is_refused(tmp_path, read, limit):
 
 
 def test_a_workbook_is_refused_by_its_unpacked_size(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_WORKBOOK_BYTES", 10**5)
+    monkeypatch.setattr(workbooks, "MAX_WORKBOOK_BYTES", 10**5)
     stream = io.BytesIO(as_workbook([["annotator"], ["a"]]))
     with zipfile.ZipFile(stream, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("padding", bytes(10**5))
