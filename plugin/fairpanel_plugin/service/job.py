@@ -97,13 +97,14 @@ class Job(Project):
         """With `then_check`, a task that changed joins the backlog of labels to check."""
         self.check_still_ours(latest_service(tasks))
         view = self.view()
-        saved = list({task.id for task in tasks for each in task.annotations if each.saved_by})
-        before = {id: Record(id, False, 0, {}) for id in saved}
-        before |= {record.task: record for record in self.mirror.get(saved)}
+        saved = {task.id for task in tasks for each in task.annotations if each.saved_by}
         kept = self.durable.overwritten
+        # What is kept may belong to a task that has since lost the annotation, or is deleted.
+        ids = {*(task.id for task in tasks), *deleted} if any(kept.values()) else saved
+        had = self.mirror.get(list(ids))
+        before = {id: Record(id, False, 0, {}) for id in saved}
+        before |= {record.task: record for record in had if record.task in saved}
         records = [read_record(view, task, before.get(task.id), kept) for task in tasks]
-        ids = [*(task.id for task in tasks), *deleted]
-        holders = [r for r in self.mirror.get(ids) if r.edits] if any(kept.values()) else []
         self._meet_strangers(records)
         records = self._with_short_ones_unfinished(tasks, records, deleted)
         if any(record.reopened for record in records):  # Redis may have lost track of them
@@ -111,8 +112,8 @@ class Job(Project):
         changed = self.mirror.save(
             self.lease, self.reading(), stamp, records, deleted, then_check=then_check
         )
-        if edited := [record.task for record in (*holders, *records) if record.edits]:
-            self._keep_overwritten(kept, holders, edited)
+        if edited := [record.task for record in (*had, *records) if record.edits]:
+            self._keep_overwritten(kept, had, edited)
         self.features.want(records)
         dates = {task.id: task.changed_at_ms for task in tasks} | dict.fromkeys(deleted, 0)
         self.mirror.note_dates(self.lease, dates)
