@@ -54,7 +54,7 @@ class Studio(StubStudio):
             def now(cls, zone):
                 return datetime(2020, 1, 1, tzinfo=UTC) + timedelta(day)
 
-        monkeypatch.setattr(backups, "datetime", Then)
+        monkeypatch.setattr(backups.automatic, "datetime", Then)
         keep_backups(self.service)
 
 

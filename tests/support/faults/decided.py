@@ -23,7 +23,7 @@ def disconnect_and_connect_again(rig):
 def restore_beside_a_newer_ruling(rig):
     """On another machine, so that the automatic backups cannot help."""
     saved, earlier = rig.backup(), len(rig.rulings)
-    with backups._locked(rig.service()):
+    with backups.automatic._locked(rig.service()):
         for path in backup_folder(rig.service()).iterdir():
             path.unlink()
         kill(rig, "gunicorn")  # which may have read one a moment ago
